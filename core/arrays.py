@@ -28,3 +28,9 @@ def _ints(data: Any) -> Ints:
 _as_lists = PlainSerializer(lambda array: array.tolist())
 StoredFloats: TypeAlias = Annotated[Floats, PlainValidator(_floats), _as_lists]
 StoredInts: TypeAlias = Annotated[Ints, PlainValidator(_ints), _as_lists]
+
+
+def log(probabilities: Floats) -> Floats:
+    """The natural logarithm, which is -inf at 0 without a warning."""
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities)

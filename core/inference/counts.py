@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
+from core.arrays import Bools, Floats, Ints, log
 from core.compute import kernel, parallel_map
 from core.inference.discrete import state_grid, whole_tree
 from core.inference.groups import SETTLED, Groups, flat_lists
 from core.inference.junction import JunctionTree
 from core.inference.posterior import LEAST_LOG, batch_spans
-from core.inference.propagation import Program, add_margin, calibrate_row, load
+from core.inference.propagation import Program, add_margin, calibrate_row, load, softmax
 from core.network import Network
 from core.nodes.prediction import Categorical
 from core.nodes.tabular import Tabular
@@ -102,23 +102,22 @@ class CountPlan:
             model.predict(grid) for model, grid in zip(network.conditionals, self.grids, strict=True)
         ]
         tables = [prediction for prediction in predictions if isinstance(prediction, Categorical)]
-        factors = np.concatenate([table.probabilities.ravel() for table in tables])
-        loaded = load(self.tree.program, factors) if self.tree and self.tangled else (factors, 0.0)
+        log_factors = log(np.concatenate([table.probabilities.ravel() for table in tables]))
+        loaded = load(self.tree.program, log_factors) if self.tree and self.tangled else np.empty(0)
 
         def count(work: list[_Piece | Table]) -> tuple[Floats, float]:
-            counts, total = np.zeros(len(factors)), 0.0
+            counts, total = np.zeros(len(log_factors)), 0.0
             for item in work:
                 if isinstance(item, _Piece):
-                    total += _enumerate(self.families, item, factors, counts)
+                    total += _enumerate(self.families, item, log_factors, counts)
                 elif self.tree:
-                    total += _propagate(self.tree.program, *loaded, item.cells, item.weights, counts)
+                    total += _propagate(self.tree.program, loaded, item.cells, item.weights, counts)
             return counts, total
 
         work: list[_Piece | Table] = [*self.tangled, *self.pieces]
         results = parallel_map(count, [work[first::_SHARES] for first in range(min(len(work), _SHARES))])
         counts = sum((counts for counts, _ in results), self.settled)
-        with np.errstate(divide="ignore"):
-            log_likelihood = float(self.settled @ np.maximum(np.log(factors), LEAST_LOG))
+        log_likelihood = float(self.settled @ np.maximum(log_factors, LEAST_LOG))
         by_node = []
         for table, flat in zip(tables, np.split(counts, self.families.offsets[1:-1]), strict=True):
             rows = np.zeros_like(table.table)
@@ -141,14 +140,14 @@ def _bases(families: _Families, cells: Floats) -> Ints:
 
 
 @kernel
-def _enumerate(families: _Families, piece: _Piece, factors: Floats, counts: Floats) -> float:
+def _enumerate(families: _Families, piece: _Piece, log_factors: Floats, counts: Floats) -> float:
     """For each group, find every configuration's cell in each family, multiply, normalise and add up."""
     nodes, most = len(families.sizes), 0
     blanks, moves = np.empty(nodes, np.int64), np.zeros(nodes, np.int64)
     places, products, total = np.empty(most, np.int64), np.empty(most), 0.0
     for group in range(len(piece.weights)):
         first, stop = piece.starts[group], piece.starts[group + 1]
-        size, count, log_scale, mass = 0, 1, 0.0, 0.0
+        size, count = 0, 1
         for f in range(first, stop):
             if piece.blank[f]:
                 blanks[size], size, count = piece.nodes[f], size + 1, count * families.sizes[piece.nodes[f]]
@@ -156,9 +155,9 @@ def _enumerate(families: _Families, piece: _Piece, factors: Floats, counts: Floa
             most = 2 * count * (stop - first)
             places, products = np.empty(most, np.int64), np.empty(most)
         for c in range(count):
-            products[c] = 1
+            products[c] = 0
         for f in range(first, stop):
-            node, here, filled, mass = piece.nodes[f], (f - first) * count, 1, 0.0
+            node, here, filled = piece.nodes[f], (f - first) * count, 1
             for j in range(families.starts[node], families.starts[node + 1]):
                 moves[families.members[j]] = families.strides[j]
             places[here] = piece.bases[f]
@@ -169,28 +168,21 @@ def _enumerate(families: _Families, piece: _Piece, factors: Floats, counts: Floa
             for j in range(families.starts[node], families.starts[node + 1]):
                 moves[families.members[j]] = 0
             for c in range(count):
-                products[c] *= factors[places[here + c]]
-                mass += products[c]
-            if 0 < mass < 1e-100:
-                for c in range(count):
-                    products[c] /= mass
-                log_scale, mass = log_scale + math.log(mass), 1.0
-        total += piece.weights[group] * (log_scale + math.log(mass) if mass else LEAST_LOG)
-        share = piece.weights[group] / mass if mass else 0.0
+                products[c] += log_factors[places[here + c]]
+        log_mass = softmax(products[:count])
+        total += piece.weights[group] * (log_mass if log_mass > -math.inf else LEAST_LOG)
         for f in range(stop - first):
             for c in range(count):
-                counts[places[f * count + c]] += share * products[c]
+                counts[places[f * count + c]] += piece.weights[group] * products[c]
     return total
 
 
 @kernel
-def _propagate(
-    program: Program, loaded: Floats, log_scale: float, cells: Floats, weights: Floats, counts: Floats
-) -> float:
+def _propagate(program: Program, loaded: Floats, cells: Floats, weights: Floats, counts: Floats) -> float:
     total = 0.0
     for row in range(len(weights)):
         cliques, log_mass = calibrate_row(program, loaded, cells, row)
-        total += weights[row] * (log_scale + log_mass if log_mass > -math.inf else LEAST_LOG)
+        total += weights[row] * (log_mass if log_mass > -math.inf else LEAST_LOG)
         for f in range(len(program.factor_links) if log_mass > -math.inf else 0):
             add_margin(
                 cliques,

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, log
 from core.compute import spans
 from core.inference.evidence import Evidence
 from core.inference.junction import JunctionTree, junction_tree
@@ -29,9 +29,8 @@ class Whole:
     """The tree of a whole categorical network, with its families multiplied in. It serves any evidence."""
 
     tree: JunctionTree
-    factors: Floats
-    cliques: Floats
-    log_scale: float
+    log_factors: Floats
+    log_potentials: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +82,11 @@ def solve_whole(evidence: Evidence) -> Discrete | None:
         return None
     program, nodes = plan.tree.program, range(len(network.schema))
     if not evidence.forced:
-        return _calibrated(evidence, nodes, plan.tree, plan.cliques.copy(), plan.log_scale)
-    factors = plan.factors.copy()
+        return _calibrated(evidence, nodes, plan.tree, plan.log_potentials.copy())
+    log_factors = plan.log_factors.copy()
     for node in evidence.forced:
-        factors[program.factor_starts[node] : program.factor_starts[node + 1]] = 1
-    return _calibrated(evidence, nodes, plan.tree, *load(program, factors))
+        log_factors[program.factor_starts[node] : program.factor_starts[node + 1]] = 0
+    return _calibrated(evidence, nodes, plan.tree, load(program, log_factors))
 
 
 def solve_discrete(evidence: Evidence, part: Collection[int], budget: int = CLIQUE_CELLS) -> Discrete | None:
@@ -106,14 +105,16 @@ def solve_discrete(evidence: Evidence, part: Collection[int], budget: int = CLIQ
     )
     if tree is None:
         return None
-    factors, log_scale = [np.empty(0)], 0.0
+    log_factors, log_scale = [np.empty(0)], 0.0
     for node, scope in scopes.items():
         if node not in evidence.forced:
-            table, log_peak = tabulate(network, node, known)
-            factors += [table] if scope else []
-            log_scale += log_peak
-    cliques, log_rescaled = load(tree.program, np.concatenate(factors))
-    return _calibrated(evidence, nodes, tree, cliques, log_scale + log_rescaled)
+            table = _log_factor(network, node, known)
+            # A density far in its tail would leave no digits for the other factors.
+            if (peak := float(table.max())) == -math.inf:
+                raise evidence.refusal()
+            log_factors += [table - peak] if scope else []
+            log_scale += peak
+    return _calibrated(evidence, nodes, tree, load(tree.program, np.concatenate(log_factors)), log_scale)
 
 
 @per_network
@@ -121,8 +122,8 @@ def whole(network: Network) -> Whole | None:
     tree = whole_tree(network)
     if tree is None:
         return None
-    factors = np.concatenate([tabulate(network, node, {})[0] for node in range(len(network.schema))])
-    return Whole(tree, factors, *load(tree.program, factors))
+    log_factors = np.concatenate([_log_factor(network, node, {}) for node in range(len(network.schema))])
+    return Whole(tree, log_factors, load(tree.program, log_factors))
 
 
 def whole_tree(network: Network) -> JunctionTree | None:
@@ -144,8 +145,8 @@ def state_grid(network: Network, nodes: Sequence[int], known: Mapping[int, float
     return cells
 
 
-def tabulate(network: Network, node: int, known: Mapping[int, float]) -> tuple[Floats, float]:
-    """A family's factor over its unknown members, the child last, and the log of what was divided out."""
+def _log_factor(network: Network, node: int, known: Mapping[int, float]) -> Floats:
+    """A family's log probabilities over its unknown members, the child last."""
     parents, parts = network.graph[node], []
     for span in spans(math.prod(network.schema[p].size for p in parents if p not in known), 1 << 15):
         prediction = network.conditionals[node].predict(state_grid(network, parents, known, span))
@@ -153,12 +154,8 @@ def tabulate(network: Network, node: int, known: Mapping[int, float]) -> tuple[F
             parts.append(prediction.log_probability(np.full(span.stop - span.start, known[node])))
         else:
             assert isinstance(prediction, Categorical)
-            parts.append(prediction.probabilities.ravel())
-    table = np.concatenate(parts)
-    if node not in known:
-        return table, 0.0
-    peak = float(table.max())
-    return np.exp(table - peak) if peak > -math.inf else np.zeros_like(table), peak
+            parts.append(log(prediction.probabilities.ravel()))
+    return np.concatenate(parts)
 
 
 def _plan(sizes: tuple[int, ...], scopes: tuple[tuple[int, ...], ...], budget: int) -> JunctionTree | None:
@@ -167,7 +164,7 @@ def _plan(sizes: tuple[int, ...], scopes: tuple[tuple[int, ...], ...], budget: i
 
 
 def _calibrated(
-    evidence: Evidence, nodes: Sequence[int], tree: JunctionTree, cliques: Floats, log_scale: float
+    evidence: Evidence, nodes: Sequence[int], tree: JunctionTree, cliques: Floats, log_scale: float = 0.0
 ) -> Discrete:
     starts = tree.program.state_starts
     allowed = np.ones(starts[-1])
@@ -177,7 +174,7 @@ def _calibrated(
             states[:] = evidence.limits.get(node, 0)
             if node in evidence.known:
                 states[int(evidence.known[node])] = 1
-    log_evidence = log_scale + calibrate(tree.program, cliques, allowed)
+    log_evidence = log_scale + calibrate(tree.program, cliques, log(allowed))
     if log_evidence == -math.inf:
         raise evidence.refusal()
     return Discrete(evidence, nodes, tree, cliques, log_evidence)

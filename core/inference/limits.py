@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from typing import TypeAlias
 
-import numpy as np
-
-from core.arrays import Floats
+from core.arrays import Floats, log
 from core.nodes.prediction import Categorical, Prediction
 
 Limits: TypeAlias = Mapping[int, Floats]
@@ -14,8 +12,7 @@ Limits: TypeAlias = Mapping[int, Floats]
 
 def log_within(prediction: Prediction, limit: Floats) -> Floats:
     if isinstance(prediction, Categorical):
-        with np.errstate(divide="ignore"):
-            return np.log(prediction.table @ limit)[prediction.index]
+        return log(prediction.table @ limit)[prediction.index]
     return prediction.log_between(float(limit[0]), float(limit[1]))
 
 

@@ -1,4 +1,8 @@
-"""Hugin propagation (Jensen, Lauritzen and Olesen 1990) over cliques that lie end to end in one array."""
+"""Hugin propagation (Jensen, Lauritzen and Olesen 1990) over cliques that lie end to end in one array.
+
+Evidence is collected in log space, since later findings can revive a state that earlier ones made too
+unlikely for a float. It is distributed as plain probabilities, which by then are final.
+"""
 
 import math
 from typing import NamedTuple
@@ -8,8 +12,6 @@ from numpy.typing import NDArray
 
 from core.arrays import Floats, Ints
 from core.compute import kernel, vector_kernel
-
-_TINY = 1e-100
 
 
 class Program(NamedTuple):
@@ -30,20 +32,30 @@ class Program(NamedTuple):
 
 
 @vector_kernel
-def _multiply(cliques: Floats, link: Ints, maps: NDArray[np.uint32], table: Floats) -> float:
-    """Multiply a table into a clique. Returns the log of what was divided out against underflow."""
+def _absorb(cliques: Floats, link: Ints, maps: NDArray[np.uint32], log_table: Floats) -> None:
+    """Multiply a table into a clique, both in log space."""
     start, first, outer, inner = link[0], link[1], link[2], link[3]
-    offsets, total = maps[first + outer : first + outer + inner], 0.0
+    offsets = maps[first + outer : first + outer + inner]
     for o in range(outer):
-        block, source = cliques[start + o * inner : start + (o + 1) * inner], table[maps[first + o] :]
+        block, source = cliques[start + o * inner : start + (o + 1) * inner], log_table[maps[first + o] :]
         for i in range(inner):
-            block[i] *= source[offsets[i]]
-            total += block[i]
-    if not 0 < total < _TINY:
-        return 0.0
-    for i in range(start, start + outer * inner):
-        cliques[i] *= 1 / _TINY
-    return math.log(_TINY)
+            block[i] += source[offsets[i]]
+
+
+@vector_kernel
+def softmax(block: Floats) -> float:
+    """Turn log weights into probabilities, in place. Returns the log of their sum, which may be -inf."""
+    peak, mass = -math.inf, 0.0
+    for i in range(len(block)):
+        peak = max(peak, block[i])
+    for i in range(len(block)):
+        block[i] = 0.0 if block[i] == -math.inf else 1.0 if block[i] == peak else math.exp(block[i] - peak)
+        mass += block[i]
+    if mass <= 1:
+        return peak
+    for i in range(len(block)):
+        block[i] /= mass
+    return peak + math.log(mass)
 
 
 @kernel
@@ -58,42 +70,32 @@ def add_margin(cliques: Floats, link: Ints, maps: NDArray[np.uint32], weight: fl
 
 
 @kernel
-def load(program: Program, factors: Floats) -> tuple[Floats, float]:
-    """Cliques whose product, times the exponential of the second result, is that of the factors."""
-    cliques, log_scale = np.ones(program.clique_starts[-1]), 0.0
+def load(program: Program, log_factors: Floats) -> Floats:
+    """The cliques' log potentials."""
+    cliques = np.zeros(program.clique_starts[-1])
     for f in range(len(program.factor_links)):
-        log_scale += _multiply(
-            cliques, program.factor_links[f], program.maps, factors[program.factor_starts[f] :]
-        )
-    return cliques, log_scale
+        _absorb(cliques, program.factor_links[f], program.maps, log_factors[program.factor_starts[f] :])
+    return cliques
 
 
 @kernel
-def calibrate(program: Program, cliques: Floats, allowed: Floats) -> float:
-    """Turn loaded cliques into posteriors, given a 0 or 1 for each state. Returns their old log mass."""
+def calibrate(program: Program, cliques: Floats, log_likelihoods: Floats) -> float:
+    """Turn log potentials into posteriors, given each state's log-likelihood. Returns the log evidence."""
     starts, maps, log_mass = program.clique_starts, program.maps, 0.0
     for variable in range(len(program.state_links)):
-        states, narrowed = allowed[program.state_starts[variable] : program.state_starts[variable + 1]], False
-        for state in states:
-            narrowed |= state == 0
-        if narrowed:
-            log_mass += _multiply(cliques, program.state_links[variable], maps, states)
+        states = log_likelihoods[program.state_starts[variable] : program.state_starts[variable + 1]]
+        if states.any():
+            _absorb(cliques, program.state_links[variable], maps, states)
     messages = np.zeros(program.separator_starts[-1])
     for c in range(len(starts) - 1):
         message = messages[program.separator_starts[c] : program.separator_starts[c + 1]]
-        width, total = (starts[c + 1] - starts[c]) // len(message), 0.0
+        width = (starts[c + 1] - starts[c]) // len(message)
         for s in range(len(message)):
-            block, mass = cliques[starts[c] + s * width : starts[c] + (s + 1) * width], 0.0
-            for i in range(width):
-                mass += block[i]
-            for i in range(width if mass else 0):
-                block[i] /= mass
-            message[s], total = mass, total + mass
-        if total == 0:
-            return -math.inf
-        for s in range(len(message)):
-            message[s] /= total
-        log_mass += math.log(total) + _multiply(cliques, program.separator_links[c], maps, message)
+            message[s] = softmax(cliques[starts[c] + s * width : starts[c] + (s + 1) * width])
+        if program.separator_links[c, 2]:
+            _absorb(cliques, program.separator_links[c], maps, message)
+        else:
+            log_mass += message[0]
     # Each clique now holds P(residual | separator), and needs only the separator's posterior.
     for c in range(len(starts) - 2, -1, -1):
         message = messages[program.separator_starts[c] : program.separator_starts[c + 1]]
@@ -123,10 +125,11 @@ def state_posteriors(program: Program, cliques: Floats) -> Floats:
 @kernel
 def calibrate_row(program: Program, loaded: Floats, cells: Floats, row: int) -> tuple[Floats, float]:
     """`calibrate` on a copy, given the observed cells of one row."""
-    allowed = np.ones(program.state_starts[-1])
+    log_likelihoods = np.zeros(program.state_starts[-1])
     for variable in range(len(cells)):
         if not math.isnan(cells[variable, row]):
-            for place in range(program.state_starts[variable], program.state_starts[variable + 1]):
-                allowed[place] = place - program.state_starts[variable] == cells[variable, row]
+            states = log_likelihoods[program.state_starts[variable] : program.state_starts[variable + 1]]
+            for state in range(len(states)):
+                states[state] = 0 if state == cells[variable, row] else -math.inf
     cliques = loaded.copy()
-    return cliques, calibrate(program, cliques, allowed)
+    return cliques, calibrate(program, cliques, log_likelihoods)

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from core.arrays import Floats, Ints
+from core.arrays import Floats, Ints, log
 from core.compute import kernel
 from core.nodes import normal
 from core.nodes.scale import Axis, Scale, inner_range, rounded, score_range, to_score, to_value
@@ -30,8 +30,7 @@ class Categorical:
         return self.table[self.index]
 
     def log_probability(self, cells: Floats) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.log(self.table[self.index, cells.astype(np.int64)])
+        return log(self.table[self.index, cells.astype(np.int64)])
 
     def draw(self, uniforms: Floats) -> Floats:
         return _draw_states(self.table, self.index, uniforms)

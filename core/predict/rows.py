@@ -38,13 +38,11 @@ class Summed:
             return cls(rows[:0], np.empty((0, 0)), np.zeros(len(batch.cells) + 1, np.int64), np.empty(0))
         program = plan.tree.program
         parts = parallel_map(
-            lambda s: _sum_rows(program, plan.cliques, batch.cells, rows[s]), spans(len(rows), 256)
+            lambda s: _sum_rows(program, plan.log_potentials, batch.cells, rows[s]), spans(len(rows), 256)
         )
         posteriors, log_masses = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         possible = log_masses > -np.inf
-        return cls(
-            rows[possible], posteriors[possible], program.state_starts, log_masses[possible] + plan.log_scale
-        )
+        return cls(rows[possible], posteriors[possible], program.state_starts, log_masses[possible])
 
     def probabilities(self, node: int) -> Floats:
         return self.posteriors[:, self.starts[node] : self.starts[node + 1]]
