@@ -15,7 +15,7 @@ from core.inference.limits import Limits, draw_within, log_within
 from core.inference.rising import draw_rising
 from core.network import Network
 from core.nodes import normal
-from core.nodes.prediction import Categorical, Mixture, Prediction
+from core.nodes.prediction import Prediction
 
 NEVER = -1e6
 """Stands for log 0. Where every filling is impossible, those that break the fewest families then prevail."""
@@ -90,7 +90,8 @@ class Patch:
         parents = np.array(self.batch.network.graph[node], np.int64)
         if (self.batch.groups.slots[parents[:, None], self.rows[groups]] >= 0).any():
             return self.predict(node, groups, values)
-        return repeated(self.predict(node, groups, np.empty((0, 1))), values.shape[1])
+        shared = self.predict(node, groups, np.empty((0, 1)))
+        return shared.take(np.arange(len(groups)).repeat(values.shape[1]))
 
     def places(self, node: int, groups: Ints) -> Ints:
         """The node's cell in each of the groups."""
@@ -197,15 +198,6 @@ def normalised(log_weights: Floats) -> tuple[Floats, Floats]:
     weights = np.exp(log_weights - peak)
     total = weights.sum(axis=-1, keepdims=True)
     return weights / total, (peak + np.log(total))[..., 0]
-
-
-def repeated(prediction: Prediction, times: int) -> Prediction:
-    if isinstance(prediction, Categorical):
-        return Categorical(prediction.table, prediction.index.repeat(times))
-    weights, means, sds = (
-        part.repeat(times, axis=0) for part in (prediction.weights, prediction.means, prediction.sds)
-    )
-    return Mixture(weights, means, sds, prediction.scale)
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Floats, Ints
 from core.compute import kernel
-from core.inference.patch import NEVER, Cloud, Patch, repeated
+from core.inference.patch import NEVER, Cloud, Patch
 from core.nodes.prediction import Mixture
 from core.nodes.scale import inner_range, rounded
 from core.randomness import uniforms
@@ -45,9 +45,7 @@ def _on_grid(patch: Patch, points: int) -> tuple[Cloud, Floats]:
     lowest, highest = inner_range(axis.lower, axis.upper, axis.step)
 
     def wide(times: int) -> Mixture:
-        mixture = repeated(prior, times)
-        assert isinstance(mixture, Mixture)
-        return mixture
+        return prior.take(np.arange(count).repeat(times))
 
     def measure(values: Floats) -> Floats:
         """[group, point, (value, prior mass below it, prior mass up to it, log-likelihood)]."""

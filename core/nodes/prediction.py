@@ -32,6 +32,9 @@ class Categorical:
     def log_probability(self, cells: Floats) -> Floats:
         return log(self.table[self.index, cells.astype(np.int64)])
 
+    def take(self, rows: Ints) -> "Categorical":
+        return Categorical(self.table, self.index[rows])
+
     def draw(self, uniforms: Floats) -> Floats:
         return _draw_states(self.table, self.index, uniforms)
 
@@ -73,6 +76,10 @@ class Mixture:
     def quantile(self, level: float) -> Floats:
         """The least value with at least `level` of the probability at or below it; NaN where none applies."""
         return quantiles_of(self.weights, self.means, self.sds, self.scale.axis, float(level))
+
+    def take(self, rows: Ints) -> "Mixture":
+        weights, means, sds = (part.take(rows, axis=0) for part in (self.weights, self.means, self.sds))
+        return Mixture(weights, means, sds, self.scale)
 
     def _ends(self, low: Floats | float, high: Floats | float) -> tuple[Floats, Floats]:
         zeros = np.zeros(len(self.weights))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import log_expit, ndtri_exp
 
 from core.arrays import Bools, Floats, Ints
 from core.compute import parallel_map
@@ -13,11 +14,13 @@ from core.inference.prior import per_network, prior_cells
 from core.network import Network
 from core.predict.cells import impute_cells
 from core.predict.rows import EFFORT, batch_of, each_span, solve
+from core.predict.tails import tail_log_odds
 from core.progress import Progress, portion, silent
 
 EXPLAINED_ROWS = 20_000
 """Finding the cells to blame costs many predictions, so only this many of the worst rows get it."""
-_SUSPECT = 3.0
+UNUSUAL = 3.0
+"""The score above which a row is unusual."""
 _LEAST_SD = 0.5
 _SURPRISE = 6.0
 """A cell is blamed if a typical value makes the row this much likelier in logs; the first at half of it."""
@@ -27,7 +30,8 @@ _ROUNDS = 3
 
 class Anomalies(NamedTuple):
     """`scores` count the standard deviations by which a row is less likely than the network's own rows, as a
-    whole or in its most surprising family. `blamed[row]` lists nodes, the most to blame first."""
+    whole or in its most surprising family, or else by which its most extreme number lies out.
+    `blamed[row]` lists nodes, the most to blame first."""
 
     log_likelihoods: Floats
     scores: Floats
@@ -57,12 +61,13 @@ def find_anomalies(
         spread = np.maximum(np.sqrt(usual.variances @ observed), _LEAST_SD)
         shortfalls = np.where(batch.groups.labels == SETTLED, usual.means[:, None] - settled, -np.inf)
         in_one_family = (shortfalls.max(axis=0) - usual.worst) / usual.worst_sd
-        scores[span] = np.maximum((usual.means @ observed - totals[span]) / spread, in_one_family)
+        as_a_whole = (usual.means @ observed - totals[span]) / spread
+        scores[span] = np.max([as_a_whole, in_one_family, _in_one_cell(network, batch.cells)[0]], axis=0)
 
     each_span(network, len(totals), score, portion(progress, 0, 0.6), "Scoring rows")
     if ruled_out is not None:
         totals[ruled_out], scores[ruled_out] = -np.inf, np.inf
-    worst = np.argsort(-scores, kind="stable")[: min(EXPLAINED_ROWS, int((scores > _SUSPECT).sum()))]
+    worst = np.argsort(-scores, kind="stable")[: min(EXPLAINED_ROWS, int((scores > UNUSUAL).sum()))]
     blamed: dict[int, list[int]] = {}
 
     def explain(span: slice) -> None:
@@ -70,6 +75,12 @@ def find_anomalies(
 
     each_span(network, len(worst), explain, portion(progress, 0.6, 1), "Finding the cells to blame")
     return Anomalies(totals, scores, blamed)
+
+
+def _in_one_cell(network: Network, cells: Floats) -> tuple[Floats, Ints]:
+    """The z-score of each row's most extreme number, with Bonferroni's correction, and that number's node."""
+    log_odds, tests = tail_log_odds(network, cells), 2 * sum(not c.categorical for c in network.schema)
+    return -ndtri_exp(log_expit(np.log(tests or 1) - log_odds.max(axis=0))), log_odds.argmax(axis=0)
 
 
 @per_network
@@ -82,8 +93,11 @@ def _usual(network: Network) -> _Usual:
 
 
 def _blame(network: Network, cells: Floats) -> list[list[int]]:
-    """Repeatedly take a row's most surprising family, and mend the member that helps the row most."""
-    untried = ~np.isnan(cells)
+    """Repeatedly take a row's most surprising family, and mend the member that helps the row most.
+
+    A number that is still extreme without those cells is blamed too.
+    """
+    untried, written = ~np.isnan(cells), cells
     cells, rows = impute_cells(network, cells)[0], np.arange(cells.shape[1])
     blamed: list[list[int]] = [[] for _ in rows]
     members = np.eye(len(cells), dtype=bool)
@@ -103,6 +117,9 @@ def _blame(network: Network, cells: Floats) -> list[list[int]]:
         cells[nodes, rows] = mended[nodes, places]
         if not len(rows):
             break
+    scores, nodes = _in_one_cell(network, np.where(untried, written, np.nan))
+    for row in np.flatnonzero(scores > UNUSUAL):
+        blamed[row].append(int(nodes[row]))
     return blamed
 
 

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from scipy.special import logit
+from scipy.stats import norm
+from sklearn.metrics import roc_auc_score
+
+from core.learn import learn
+from core.options import LearnOptions
+from core.predict.anomalies import UNUSUAL, find_anomalies
+from core.predict.tails import tail_log_odds
+from tests.support import posteriors as known
+from tests.support.tables import label, number, table
+
+
+def test_log_odds_are_those_of_a_logistic_through_the_quantiles():
+    network = known.network(
+        (number("x"), [], known.line([0], 10)), (number("y"), ["x"], known.line([0, 1], 1))
+    )
+    found = tail_log_odds(network, np.array([[0, 0, 5, np.nan], [1, 4, -1, 4]]))
+    per_sd = logit(0.95) / norm.ppf(0.95)
+    assert found[1] == pytest.approx([-np.inf, 4 * per_sd, 6 * per_sd, -np.inf])
+
+
+def parcels(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(4, size=600)
+    gross = np.exp(rng.normal(2 + size / 3, 0.6))
+    net = gross * rng.beta(5, 4, 600)
+    moisture = rng.gamma(9, 2, 600) + size
+    return size, gross.round(1), net.round(1), moisture.round(2)
+
+
+def learned_scores(size, *numbers):
+    columns = (
+        number(name, step=step, lower=0) for name, step in (("gross", 0.1), ("net", 0.1), ("wet", 0.01))
+    )
+    rows = table((label("size", 4), size), *zip(columns, numbers, strict=True))
+    return find_anomalies(learn(rows, LearnOptions()), rows.cells)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_errors_that_recur_cannot_hide_in_the_model_that_learned_from_them(seed):
+    size, gross, net, moisture = parcels(seed)
+    assert (learned_scores(size, gross, net, moisture).scores > UNUSUAL).mean() < 0.03
+    moisture[:15] = (moisture[:15] / 100).round(2)
+    gross[15:30], net[15:30] = net[15:30].copy(), gross[15:30].copy()
+    found = learned_scores(size, gross, net, moisture)
+    assert roc_auc_score(np.arange(600) < 30, found.scores) > 0.95
+    assert all(3 in found.blamed[row] for row in range(15))
