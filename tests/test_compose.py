@@ -36,7 +36,7 @@ def test_the_services_do_the_main_job_with_files_on_s3(tmp_path):
             if name.startswith("WEBBAMT_")
         }
         assert {"database_url", "broker_url"} <= settings.keys()
-        settings |= {"database_url": database, "broker_url": redis.url, "storage_url": bucket}
+        settings |= {"database_url": database.url, "broker_url": redis.url, "storage_url": bucket}
         # Two machines: they share no folder.
         front, back = Server(tmp_path / "web", **settings), Server(tmp_path / "worker", **settings)
         try:

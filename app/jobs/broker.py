@@ -5,6 +5,7 @@ database, so a message that is lost or repeated costs at most a delay.
 """
 
 import logging
+import os
 import sqlite3
 import threading
 from contextlib import closing
@@ -13,6 +14,7 @@ from typing import Any, Literal
 
 from celery import Celery
 from kombu.transport import sqlalchemy
+from sqlalchemy import URL
 
 from app.db.models import Priority
 from app.locks import taking_turns
@@ -58,6 +60,9 @@ class EmbeddedTransport(sqlalchemy.Transport):  # type: ignore[misc]
 
 class Broker:
     def __init__(self, settings: Settings) -> None:
+        # These are meant for other programs, and Celery would put them before our configuration.
+        for name in [name for name in os.environ if name.startswith("CELERY_")]:
+            os.environ.pop(name, None)
         self._settings = settings
         self._url = settings.broker_url
         self._file = settings.data_dir / "broker.sqlite"
@@ -84,10 +89,13 @@ class Broker:
             # Without timeouts, a frozen Redis would block its callers for good.
             options = {"socket_timeout": 5, "socket_connect_timeout": 2, "global_keyprefix": "webbamt:"}
             celery.conf.update(broker_url=self._url, broker_transport_options=options | {"max_retries": 0})
+            if self._url.startswith("rediss://"):
+                # kombu's default is to accept any certificate.
+                celery.conf.broker_use_ssl = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}
         else:
             # With the usual "sqla+" before it, kombu would ignore our transport and poll once a second.
             celery.conf.update(
-                broker_url=f"sqlite:///{self._file}",
+                broker_url=URL.create("sqlite", database=str(self._file)).render_as_string(),
                 broker_transport=f"{__name__}:EmbeddedTransport",
             )
         return celery

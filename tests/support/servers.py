@@ -23,14 +23,19 @@ def is_listening(port):
 
 
 class Redis:
-    """Keeps nothing on disk, so a restart loses every message."""
+    """Keeps nothing on disk, so a restart loses every message. `tls` is a certificate and its key."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.arguments = ["--port", str(self.port)]
+        if tls:
+            self.url = f"rediss://:secret@127.0.0.1:{self.port}/0"
+            self.arguments = ["--port", "0", "--tls-port", str(self.port), "--tls-auth-clients", "no"]
+            self.arguments += ["--tls-cert-file", tls[0], "--tls-key-file", tls[1], "--requirepass", "secret"]
 
     def start(self):
-        command = [need("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        command = [need("redis-server"), "--bind", "127.0.0.1", "--save", "", *self.arguments]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         until(lambda: is_listening(self.port))
 
@@ -46,8 +51,8 @@ class Redis:
 
 
 @contextmanager
-def redis_server():
-    server = Redis()
+def redis_server(tls=None):
+    server = Redis(tls)
     server.start()
     try:
         yield server
@@ -55,27 +60,65 @@ def redis_server():
         server.kill()
 
 
+def self_signed(folder, address):
+    """The paths of a certificate for an IP address, and of its key."""
+    certificate, key = folder / f"{address}.crt", folder / f"{address}.key"
+    command = [need("openssl"), "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test"]
+    command += ["-addext", f"subjectAltName=IP:{address}", "-out", certificate, "-keyout", key]
+    subprocess.run(command, check=True, capture_output=True)
+    return certificate, key
+
+
+class Postgres:
+    """`url` is that of an empty database."""
+
+    def __init__(self, folder):
+        self.folder, self.port = Path(folder), free_port()
+        self.url = f"postgresql://webbamt@127.0.0.1:{self.port}/postgres"
+        # PostgreSQL refuses to run as root, and its own user cannot enter pytest's folders.
+        self.user = "postgres" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(folder, self.user)
+        self._run("initdb", "--no-sync", "-A", "trust", "-U", "webbamt", "--encoding=UTF8", "--no-locale")
+
+    def _run(self, program, *arguments):
+        command = [need(program), "-D", self.folder / "data", *arguments]
+        subprocess.run(command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+
+    def start(self):
+        self._run("pg_ctl", "start", "-l", "log", "-o", f"-h 127.0.0.1 -p {self.port} -k {self.folder} -F")
+
+    def stop(self):
+        self._run("pg_ctl", "stop", "-m", "immediate")
+
+
 @contextmanager
 def postgres_server():
-    """Gives the URL of an empty database."""
-    initdb, pg_ctl = need("initdb"), need("pg_ctl")
-    # PostgreSQL refuses to run as root, and its own user cannot enter pytest's folders.
-    user = "postgres" if os.geteuid() == 0 else None
-    port = free_port()
     with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *arguments):
-            command = [program, "-D", Path(folder, "data"), *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        run(initdb, "--no-sync", "--auth=trust", "--username=webbamt", "--encoding=UTF8", "--no-locale")
-        run(pg_ctl, "start", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F")
+        server = Postgres(folder)
+        server.start()
         try:
-            yield f"postgresql://webbamt@127.0.0.1:{port}/postgres"
+            yield server
         finally:
-            run(pg_ctl, "stop", "-m", "immediate")
+            server.stop()
+
+
+@contextmanager
+def pgbouncer(postgres):
+    """Gives a URL at which all clients' transactions take turns on one connection to the database."""
+    port, settings = free_port(), postgres.folder / "pgbouncer.ini"
+    settings.write_text(
+        f"[databases]\npostgres = host=127.0.0.1 port={postgres.port} user=webbamt\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        "auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n"
+    )
+    process = subprocess.Popen([need("pgbouncer"), "--quiet", settings], user=postgres.user)
+    try:
+        until(lambda: is_listening(port))
+        yield f"postgresql://webbamt@127.0.0.1:{port}/postgres"
+    finally:
+        process.kill()
+        process.wait()
 
 
 @contextmanager

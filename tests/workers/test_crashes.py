@@ -87,7 +87,7 @@ def test_on_redis_and_postgresql_with_a_worker_that_joins(tmp_path):
     with (
         redis_server() as redis,
         postgres_server() as database,
-        running_service(tmp_path, broker_url=redis.url, database_url=database, **SETTINGS) as server,
+        running_service(tmp_path, broker_url=redis.url, database_url=database.url, **SETTINGS) as server,
     ):
         mine = workspace(server.backend)
         with stream_of_jobs(mine) as accepted:

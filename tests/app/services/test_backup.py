@@ -33,8 +33,8 @@ def test_a_backup_moves_everything_to_postgresql_and_back(mine, tmp_path):
     waiting = start(mine, "echo")
     assert backup.back_up(mine.backend, tmp_path / "one.zip") == 3
 
-    with postgres_server() as url:
-        between = Backend(Settings(data_dir=tmp_path / "second", database_url=url))
+    with postgres_server() as postgres:
+        between = Backend(Settings(data_dir=tmp_path / "second", database_url=postgres.url))
         backup.restore(between, tmp_path / "one.zip")
         assert workspace(between).change(dataset, name="a\0b")
         backup.back_up(between, tmp_path / "two.zip")
