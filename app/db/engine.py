@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, cast
 
 from sqlalchemy import (
+    URL,
     ColumnElement,
     Connection,
     CursorResult,
@@ -28,16 +29,29 @@ def connect(settings: Settings) -> Engine:
     url = make_url(settings.database_url or "sqlite://")
     if not settings.database_url:
         url = url.set(database=str(settings.data_dir / "records.sqlite"))
-    if url.get_backend_name() != "sqlite":
-        return create_engine(
-            url.set(drivername="postgresql+psycopg"),
-            pool_size=10,
-            max_overflow=30,
-            pool_pre_ping=True,
-            hide_parameters=True,
-            # A machine that vanishes in the middle of a transaction must not keep its locks.
-            connect_args={"connect_timeout": 5, "options": "-c idle_in_transaction_session_timeout=30s"},
-        )
+    return _sqlite(url) if url.get_backend_name() == "sqlite" else _postgresql(url)
+
+
+def _postgresql(url: URL) -> Engine:
+    """Nothing outlasts a transaction, neither a setting nor a prepared statement, as a pooler requires."""
+    engine = create_engine(
+        url.set(drivername="postgresql+psycopg", query={"connect_timeout": "5", **url.query}),
+        pool_size=10,
+        max_overflow=30,
+        pool_pre_ping=True,
+        hide_parameters=True,
+        connect_args={"prepare_threshold": None},
+    )
+
+    @event.listens_for(engine, "begin")
+    def limit_idle_time(connection: Connection) -> None:
+        """A machine that vanishes in the middle of a transaction must not keep its locks."""
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '30s'")
+
+    return engine
+
+
+def _sqlite(url: URL) -> Engine:
     engine = create_engine(
         url, pool_size=20, max_overflow=-1, hide_parameters=True, connect_args={"timeout": 30}
     )
