@@ -1,11 +1,13 @@
 """The database, file store and broker that one process shares among its threads."""
 
 import logging
+import time
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from sqlalchemy.orm import sessionmaker
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session, sessionmaker
 
 from app.db.engine import connect, migrate, schema_change
 from app.errors import Unavailable
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from app.storage import Storage
 
 log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
 
 
 class Backend:
@@ -46,6 +50,19 @@ class Backend:
         from app.jobs.broker import Broker
 
         return Broker(self.settings)
+
+    def transact(self, work: Callable[[Session], Result]) -> Result:
+        """Run `work` in a transaction, again and again until the database answers. For jobs, not requests.
+
+        `work` must be idempotent, since a commit may take effect although its reply is lost.
+        """
+        while True:
+            try:
+                with self.session.begin() as db:
+                    return work(db)
+            except OperationalError as error:
+                log.warning("A job waits for the database: %s", error.orig)
+                time.sleep(self.settings.lease_seconds / 10)
 
     def check(self) -> None:
         """Raise Unavailable, naming the first part that cannot be reached."""

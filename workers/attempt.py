@@ -1,10 +1,13 @@
 """The two halves of an attempt: running a job's body, and recording how it ended."""
 
 import logging
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
 from pydantic_core import from_json, to_json
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
 
 from app.backend import Backend
 from app.db.models import Job, Json, Record
@@ -27,8 +30,7 @@ def fields(attempt: Attempt) -> Json:
 def execute(backend: Backend, attempt: Attempt, scratch: Path, progress: Progress) -> Json:
     """Run the body and store its files. Gives an `error`, or a `result` that does not count yet."""
     try:
-        with backend.session() as db:
-            inputs = db.get_one(Job, attempt.job_id).inputs
+        inputs = backend.transact(lambda db: db.get_one(Job, attempt.job_id).inputs)
         task = Task(backend, attempt.job_id, attempt.record_id, attempt.claim, inputs, scratch, progress)
         result = from_json(to_json(BODIES[attempt.kind](task), inf_nan_mode="null"))
         return {"result": result, "bytes": _store(task), "follow_ups": task.follow_ups}
@@ -55,8 +57,9 @@ def settle(backend: Backend, attempt: Attempt, outcome: Json, scores: list[float
     """Record the outcome, unless the job has meanwhile left this attempt's hands, and say how it ended."""
     if "result" in outcome:
         try:
-            with backend.session.begin() as db:
-                succeeded = queue.succeed(db, backend.settings, attempt, outcome, scores)
+            succeeded = backend.transact(
+                lambda db: queue.succeed(db, backend.settings, attempt, outcome, scores)
+            )
         except Refusal as refusal:
             outcome = {"error": str(refusal)}
         else:
@@ -64,12 +67,17 @@ def settle(backend: Backend, attempt: Attempt, outcome: Json, scores: list[float
                 if outcome["follow_ups"]:
                     backend.broker.wake("background")
                 return "ready"
-    with backend.session.begin() as db:
-        record = db.get(Record, attempt.record_id)
-        if record and record.folder == attempt.folder:
-            return "ready"  # An earlier call committed, but lost its connection before it heard so.
-        failed = "error" in outcome and queue.fail(db, attempt, outcome["error"])
-        queue.drop_orphans(db)
-        trash.discard(db, attempt.folder if record else attempt.record_id)
-    trash.empty(backend)
+    status = backend.transact(lambda db: _give_up(db, attempt, outcome.get("error")))
+    with suppress(OperationalError):  # The sweeper empties it later.
+        trash.empty(backend)
+    return status
+
+
+def _give_up(db: Session, attempt: Attempt, error: str | None) -> str:
+    record = db.get(Record, attempt.record_id)
+    if record and record.folder == attempt.folder:
+        return "ready"  # Its success was committed, but the connection broke before the reply.
+    failed = error is not None and queue.fail(db, attempt, error)
+    queue.drop_orphans(db)
+    trash.discard(db, attempt.folder if record else attempt.record_id)
     return "failed" if failed else "stopped"

@@ -124,21 +124,12 @@ class Lane:
         finally:
             self._attempt = None
             shutil.rmtree(scratch, ignore_errors=True)
-        status = self._settle(attempt, outcome)
+        status = settle(self.backend, attempt, outcome, outcome.get("scores", []))
         seconds = round(time.monotonic() - start, 3)
         log.info("Job ended", extra=fields(attempt) | {"status": status, "seconds": seconds})
         # Memory that a large job leaves behind would count against the next.
         if child.memory > min(GB, 0.75 * self.memory_limit):
             child.kill()
-
-    def _settle(self, attempt: Attempt, outcome: Json) -> str:
-        """Hours of work should not be lost because the database is away at the moment that they end."""
-        while True:
-            try:
-                return settle(self.backend, attempt, outcome, outcome.get("scores", []))
-            except OperationalError as error:
-                log.warning("The job's outcome waits for the database: %s", error.orig, extra=fields(attempt))
-                time.sleep(self.settings.lease_seconds / 5)
 
     def _supervise(self, child: Child, attempt: Attempt) -> Json:
         """The outcome, which is empty if the job has left this attempt's hands."""
@@ -152,8 +143,8 @@ class Lane:
                 if error := self._limit_passed(child, now - start):
                     return {"error": error}
                 if self.name == "express" and now - start > self.settings.max_express_seconds:
-                    with self.backend.session.begin() as db:
-                        queue.release(db, attempt, priority="long")
+                    child.kill()
+                    self.backend.transact(lambda db: queue.release(db, attempt, priority="long"))
                     self.backend.broker.wake("long")
                     return {}
                 if now - checked > CHECK_SECONDS:
@@ -167,8 +158,8 @@ class Lane:
             if self._stopping:
                 return {}
             log.warning("The job's process died: %s", death, extra=fields(attempt))
-            with self.backend.session.begin() as db:
-                queue.retry(db, self.settings, attempt.held, f"its process died each time ({death})")
+            cause = f"its process died each time ({death})"
+            self.backend.transact(lambda db: queue.retry(db, self.settings, attempt.held, cause))
             return {}
         finally:
             if "done" not in reply:

@@ -4,8 +4,10 @@ import time
 from dataclasses import replace
 
 from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
 
-from app.db.models import Job, Json, new_id
+from app.db.engine import changed
+from app.db.models import Job, Json, Priority, new_id
 from app.jobs import queue
 from app.jobs.task import BODIES, Task
 from core.errors import InputError
@@ -17,48 +19,49 @@ def spread(task: Task, kind: str, parts: list[Json], progress: Progress) -> list
 
     The job never waits for a part that nobody has begun, so one worker is enough.
     """
-    backend = task.backend
-    ids = [new_id() for _ in parts]
-    with backend.session.begin() as db:
-        whole = db.get_one(Job, task.job_id)
-        shared = {"owner_id": whole.owner_id, "record_id": whole.record_id, "part_of": task.claim}
-        priority = "background" if whole.priority == "background" else "long"
-        db.add_all(
-            Job(id=id, kind=kind, inputs=inputs, priority=priority, **shared)
-            for id, inputs in zip(ids, parts, strict=True)
-        )
-    backend.broker.wake("background" if priority == "background" else "long")
+    transact, mine = task.backend.transact, Job.part_of == task.claim
+    inputs = {new_id(): part for part in parts}
+    task.backend.broker.wake(transact(lambda db: _add(db, task, kind, inputs)))
 
-    mine = Job.part_of == task.claim
     while True:
-        with backend.session() as db:
-            statuses = dict(db.execute(select(Job.id, Job.status).where(mine)).all())
-            error = db.scalar(select(Job.error).where(mine, Job.status == "failed"))
-        if error or len(statuses) < len(ids):
+        rows = transact(lambda db: db.execute(select(Job.id, Job.status, Job.error).where(mine)).all())
+        error = next((row.error for row in rows if row.status == "failed"), None)
+        if error or len(rows) < len(parts):
             raise InputError(error or "The job was stopped.")
+        statuses = {row.id: row.status for row in rows}
         done = list(statuses.values()).count("ready")
-        if done == len(ids):
+        if done == len(parts):
             break
-        progress(f"{done} of {len(ids)} parts done", done / len(ids))
-        free = [index for index, id in enumerate(ids) if statuses[id] == "queued"]
-        if free:
-            _run_here(task, kind, ids[free[-1]], parts[free[-1]])
+        progress(f"{done} of {len(parts)} parts done", done / len(parts))
+        if free := [id for id in inputs if statuses[id] == "queued"]:
+            _run_here(task, kind, free[-1], inputs[free[-1]])
         else:
             time.sleep(0.02)
 
-    with backend.session.begin() as db:
-        results = dict(db.execute(select(Job.id, Job.result).where(mine)).all())
-        db.execute(delete(Job).where(mine))
-    return [results[id] or {} for id in ids]
+    results = dict(transact(lambda db: db.execute(select(Job.id, Job.result).where(mine)).all()))
+    transact(lambda db: changed(db, delete(Job).where(mine)))
+    return [results[id] or {} for id in inputs]
+
+
+def _add(db: Session, task: Task, kind: str, inputs: dict[str, Json]) -> Priority:
+    """Queue the parts unless they are there already, and give their priority."""
+    whole = db.get_one(Job, task.job_id)
+    priority: Priority = "background" if whole.priority == "background" else "long"
+    if not db.scalar(select(Job.id).where(Job.part_of == task.claim).limit(1)):
+        shared = {"owner_id": whole.owner_id, "record_id": whole.record_id, "part_of": task.claim}
+        db.add_all(Job(id=id, kind=kind, inputs=inputs[id], priority=priority, **shared) for id in inputs)
+    return priority
 
 
 def _run_here(task: Task, kind: str, part_id: str, inputs: Json) -> None:
     claim = new_id()
-    with task.backend.session.begin() as db:
-        if not queue.take(db, task.settings, part_id, claim):
-            return
+    held = (Job.id == part_id) & (Job.claim == claim) & (Job.status == "running")
+
+    def take(db: Session) -> int:
+        queue.take(db, task.settings, part_id, claim)
         # It needs no lease of its own: if this process dies, the whole job starts again.
-        db.execute(update(Job).where(Job.id == part_id).values(lease=None))
-    result = BODIES[kind](replace(task, inputs=inputs, progress=silent))
-    with task.backend.session.begin() as db:
-        queue.finish_part(db, (Job.id == part_id) & (Job.status == "running"), result)
+        return changed(db, update(Job).where(held).values(lease=None))
+
+    if task.backend.transact(take):
+        result = BODIES[kind](replace(task, inputs=inputs, progress=silent))
+        task.backend.transact(lambda db: queue.finish_part(db, held, result))
