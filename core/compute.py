@@ -9,6 +9,8 @@ from typing import Any, TypeVar, cast
 import numba
 from threadpoolctl import threadpool_limits
 
+from core.resources import cpu_count
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,7 +37,7 @@ def vector_kernel(function: Function) -> Function:
 
 def thread_count() -> int:
     """`WEBBAMT_THREADS`, or else every core that this process may use."""
-    return int(os.environ.get("WEBBAMT_THREADS") or 0) or int(numba.config.NUMBA_DEFAULT_NUM_THREADS)
+    return int(os.environ.get("WEBBAMT_THREADS") or 0) or cpu_count()
 
 
 @cache

@@ -13,6 +13,8 @@ import time
 from pathlib import Path
 from queue import SimpleQueue
 
+import pyarrow
+
 from app.backend import Backend
 from app.db.models import Job, Json
 from app.jobs.queue import Attempt
@@ -20,6 +22,7 @@ from app.jobs.task import load_bodies
 from app.kernels import warm_up
 from app.logs import start_logging
 from app.settings import Settings
+from core.resources import cpu_count
 from workers.attempt import execute
 from workers.progress import Tracker
 
@@ -58,6 +61,7 @@ def main() -> None:
 
     settings = Settings()
     start_logging(settings)
+    pyarrow.set_cpu_count(cpu_count())  # Arrow would count the host's cores.
     backend = Backend(settings)
     load_bodies(settings.job_package)
     with backend.session() as db:

@@ -12,7 +12,6 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-import psutil
 from sqlalchemy.exc import OperationalError
 
 from app.backend import Backend
@@ -22,6 +21,7 @@ from app.jobs import queue
 from app.jobs.broker import LANES, LaneName
 from app.jobs.queue import Attempt
 from app.settings import GB
+from core.resources import memory_bytes
 from workers.attempt import fields, settle
 from workers.process import Child, ChildDied
 
@@ -40,7 +40,7 @@ class Lane:
         self.backend = backend
         self.settings = backend.settings
         self.name = name
-        self.memory_limit = self.settings.max_job_memory_bytes or psutil.virtual_memory().total // 2
+        self.memory_limit = self.settings.max_job_memory_bytes or memory_bytes() // 2
         self.has_warmed = threading.Event()
         self._main = main or self
         self._on_compile = on_compile
