@@ -44,7 +44,7 @@ async def change_dataset(mine: Mine, id: str, change: DatasetChange, wait: Wait 
 
 @router.delete("/datasets/{id}", status_code=204)
 def delete_dataset(mine: Mine, id: str) -> None:
-    """Removes its files too. Networks that were learned from it stay."""
+    """Networks that were learned from it stay. Its files go once no learning or report needs them."""
     mine.delete(mine.get(Dataset, id))
 
 

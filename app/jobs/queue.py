@@ -135,7 +135,7 @@ def succeed(db: Session, settings: Settings, attempt: Attempt, outcome: Json, sc
     record = db.get_one(Record, attempt.record_id)
     quotas.check_storage(db, settings, attempt.owner_id, outcome["bytes"] - record.folder_bytes)
     if record.folder:
-        # Jobs that were queued on the old files may still need them.
+        # A request or a backup that is under way may still read the old files.
         trash.discard(db, record.folder, after=trash.DAY)
     trash.keep(db, attempt.folder)
     record.result, record.folder, record.folder_bytes = outcome["result"], attempt.folder, outcome["bytes"]

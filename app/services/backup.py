@@ -13,6 +13,7 @@ from app.backend import Backend
 from app.db.engine import migrate, schema_change
 from app.db.models import Base, Json, Record
 from app.errors import Conflict
+from app.jobs.trash import datasets_in_use
 from app.settings import MB
 from core.errors import InputError
 
@@ -21,29 +22,30 @@ INDEX = "records.json"
 FILES = "files/"
 
 
-def _snapshot(backend: Backend) -> tuple[str, dict[str, list[Json]]]:
-    """The schema's revision and every row, all as of one moment."""
+def _snapshot(backend: Backend) -> tuple[str, dict[str, list[Json]], set[str]]:
+    """The schema's revision, every row, and the data sets that jobs need, all as of one moment."""
     with backend.engine.connect() as connection:
         is_sqlite = backend.engine.name == "sqlite"
         connection.exec_driver_sql(
             "BEGIN" if is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
         )
         revision = connection.execute(text("SELECT version_num FROM alembic_version")).scalar_one()
-        return revision, {
+        tables = {
             table.name: [dict(row) for row in connection.execute(select(table)).mappings()]
             for table in Base.metadata.sorted_tables
         }
+        return revision, tables, datasets_in_use(connection)
 
 
 def back_up(backend: Backend, target: Path) -> int:
     """Write a backup while the service runs, and give the number of records in it."""
-    revision, tables = _snapshot(backend)
+    revision, tables, in_use = _snapshot(backend)
     partial = target.with_name(target.name + ".part")
     partial.touch(mode=0o600)
     try:
         with zipfile.ZipFile(partial, "w") as archive:
-            for record in tables["records"]:
-                _copy_files(backend, record["id"], archive)
+            for folder in sorted(in_use.union(record["id"] for record in tables["records"])):
+                _copy_files(backend, folder, archive)
             _drop_deleted(backend, tables)
             index = {"format": FORMAT, "revision": revision, "tables": tables}
             archive.writestr(INDEX, json.dumps(index), zipfile.ZIP_DEFLATED)

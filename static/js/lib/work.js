@@ -8,7 +8,8 @@ import { action, button, dialog, empty, field, iconButton, notice } from "./ui.j
 const NOUNS = { datasets: "data set", networks: "network", outputs: "result" };
 const STATUS = { queued: "Waiting", running: "Working", failed: "Failed", cancelled: "Cancelled" };
 const LOSSES = {
-  datasets: "Its file is removed. Networks learned from it stay, but cannot be learned again.",
+  datasets:
+    "Its file is removed, after any learning or report that needs it has ended. Networks learned from it stay, but cannot be learned again.",
   networks: "Its quality report and results are removed with it.",
   outputs: "Its file is removed.",
 };

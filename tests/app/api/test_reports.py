@@ -1,4 +1,9 @@
-from tests.support.rest import orchard, refusal
+from app.backend import Backend
+from app.jobs import trash
+from app.services import backup
+from app.settings import Settings
+from tests.support.rest import Api, orchard, refusal
+from tests.support.service import local_service
 
 
 def report_of(api, network, method="get"):
@@ -47,3 +52,29 @@ def test_a_report_needs_data(api, garden):
     network = api.learn(dataset, preset="classic")
     api.delete(f"/datasets/{dataset['id']}")
     assert "deleted" in refusal(report_of(api, network, "post"), 409)
+
+
+def test_learning_and_its_report_outlast_their_data_set_and_a_backup(tmp_path):
+    with local_service(tmp_path / "first") as service:
+        api = Api(service.client)
+        dataset = api.upload(orchard())
+        service.jobs.join()
+        service.jobs.paused = True
+        network = api.post("/networks", json={"dataset": dataset["id"], "preset": "classic"}).json()
+        assert api.delete(f"/datasets/{dataset['id']}").status_code == 204
+        assert api.get(f"/datasets/{dataset['id']}").status_code == 404
+        backup.back_up(service.backend, tmp_path / "backup.zip")
+    backup.restore(Backend(Settings(data_dir=tmp_path / "second")), tmp_path / "backup.zip")
+
+    for folder in ("first", "second"):
+        with local_service(tmp_path / folder) as service:
+            api, backend = Api(service.client), service.backend
+            backend.broker.wake = lambda priority: None
+            for priority in ("quick", "background"):
+                trash.empty(backend)
+                assert backend.storage.keys(dataset["id"])
+                service.jobs.work(priority)
+            assert api.get(f"/networks/{network['id']}").json()["status"] == "ready"
+            assert api.get(f"/networks/{network['id']}/report").json()["status"] == "ready"
+            trash.empty(backend)
+            assert not backend.storage.keys(dataset["id"])
