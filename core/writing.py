@@ -4,9 +4,11 @@ import io
 import json
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from datetime import date, datetime, time
 from functools import lru_cache, partial
 from itertools import chain
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -235,30 +237,44 @@ class _Exact(float):
 
 def _xlsx(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as file:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        path = Path(folder, "rows.xlsx")
         options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True, "nan_inf_to_errors": True}
-        with Workbook(file, options | {"remove_timezone": True}) as book:
-            sheet = book.add_worksheet("Rows")
-            sheet.freeze_panes(1, 0)
-            patterns = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
-            styles = {kind: book.add_format({"num_format": pattern}) for kind, pattern in patterns.items()}
-            sheet.set_column(0, max(len(schema) - 1, 0), 19)
-            rows = (
-                row
-                for batch in batches
-                for part in spans(batch.num_rows, SLICE_ROWS)
-                for row in zip(*(array.to_pylist() for array in batch[part].columns), strict=True)
-            )
-            for number, row in enumerate(chain([schema.names], rows)):
-                check_size("xlsx", number, len(row))
-                for position, value in enumerate(row):
-                    if value is not None:
-                        _write_cell(sheet, number, position, value, styles)
-                if number and number % max(XLSX_PAUSE_CELLS // len(row), 1) == 0:
-                    yield b""
-        file.seek(0)
-        yield from iter(partial(file.read, 2**20), b"")
+        # Not in a `with` block, which would pack the whole workbook even after an error or a cancellation.
+        book = Workbook(path, options | {"remove_timezone": True})
+        sheet = book.add_worksheet("Rows")
+        with closing(sheet.row_data_fh):
+            yield from _fill_sheet(book, sheet, schema, batches)
+            try:
+                book.close()
+            except FileCreateError as wrapper:
+                raise wrapper.args[0] from None
+        with path.open("rb") as file:
+            yield from iter(partial(file.read, 2**20), b"")
+
+
+def _fill_sheet(
+    book: Any, sheet: Any, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
+) -> Iterator[bytes]:
+    sheet.freeze_panes(1, 0)
+    patterns = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
+    styles = {kind: book.add_format({"num_format": pattern}) for kind, pattern in patterns.items()}
+    sheet.set_column(0, max(len(schema) - 1, 0), 19)
+    rows = (
+        row
+        for batch in batches
+        for part in spans(batch.num_rows, SLICE_ROWS)
+        for row in zip(*(array.to_pylist() for array in batch[part].columns), strict=True)
+    )
+    for number, row in enumerate(chain([schema.names], rows)):
+        check_size("xlsx", number, len(row))
+        for position, value in enumerate(row):
+            if value is not None:
+                _write_cell(sheet, number, position, value, styles)
+        if number and number % max(XLSX_PAUSE_CELLS // len(row), 1) == 0:
+            yield b""
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[type, Any]) -> None:

@@ -72,8 +72,11 @@ class Download(StreamingResponse):
                     chunk = await following()
 
             try:
-                # The first chunk comes before the headers, so that an early error still gets its status.
-                self.body_iterator = body(await following())
+                # The first bytes come before the headers, so that an error up to then still gets its status.
+                while (first := await following()) == b"":
+                    if await self.request.is_disconnected():
+                        return
+                self.body_iterator = body(first)
                 await super().__call__(scope, receive, send)
             finally:
                 if isinstance(self.chunks, Generator):

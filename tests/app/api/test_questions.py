@@ -1,4 +1,6 @@
+import errno
 import io
+import itertools
 import json
 from statistics import fmean
 
@@ -121,3 +123,23 @@ def test_an_export_says_that_numbers_are_binned(api, network):
     assert json.loads(exported.headers["x-export-notes"]) == notes
     assert 'filename="orchard.bif"' in exported.headers["content-disposition"]
     assert b"digraph" in api.get(f"{path}?format=dot").content
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize(
+    "step", ["xlsxwriter.worksheet.Worksheet._write_single_row", "zipfile.ZipFile.write"]
+)
+def test_a_workbook_that_fills_the_disk_gets_507_and_leaves_nothing(
+    api, network, monkeypatch, tmp_path, step
+):
+    calls = itertools.count()
+
+    def fill_up(*arguments):
+        if "zipfile" in step or next(calls) == 90:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(step, fill_up)
+    monkeypatch.setattr("core.writing.XLSX_PAUSE_CELLS", 100)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    assert "disk is full" in refusal(api.get(f"/networks/{network['id']}/samples?rows=100&format=xlsx"), 507)
+    assert list(tmp_path.iterdir()) == []

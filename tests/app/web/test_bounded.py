@@ -1,6 +1,7 @@
 import asyncio
 import threading
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -70,3 +71,11 @@ def test_a_download_keeps_pace_with_its_client_and_stops_when_it_leaves(request_
         await download([b"x"])
 
     asyncio.run(scene())
+
+
+def test_a_download_with_no_bytes_yet_sends_nothing_and_stops_when_its_client_leaves(request_of):
+    pauses, request = iter([b""] * 10), request_of("a")
+    request.is_disconnected = AsyncMock(side_effect=[False, False, True])
+    send = AsyncMock()
+    asyncio.run(stream(request, pauses, "text/csv")(SCOPE, None, send))
+    assert (len(list(pauses)), send.call_count) == (7, 0)
