@@ -51,5 +51,5 @@ def create_app(settings: Settings) -> FastAPI:
 
     handle_errors(app)
     app.add_middleware(Guard, backend=backend)
-    app.add_middleware(monitoring.Observer, metrics=app.state.metrics)
+    app.add_middleware(monitoring.Observer, metrics=app.state.metrics, routes=app.routes)
     return app

@@ -2,11 +2,12 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from http import HTTPMethod
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
+from fastapi.routing import iter_route_contexts
 from prometheus_client import (
     CONTENT_TYPE_LATEST,
     CollectorRegistry,
@@ -17,6 +18,7 @@ from prometheus_client import (
 )
 from prometheus_client.core import GaugeMetricFamily
 from sqlalchemy import func, select
+from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.backend import Backend
@@ -26,6 +28,9 @@ from app.web.dependencies import Mine, TheBackend
 
 log = logging.getLogger(__name__)
 router = APIRouter(include_in_schema=False)
+
+# Up to an hour, since a reply may be held for a job or stream a large sample.
+BUCKET_SECONDS = (*Histogram.DEFAULT_BUCKETS[:-1], 30, 60, 120, 300, 600, 1800, 3600)
 
 
 class Metrics:
@@ -37,6 +42,7 @@ class Metrics:
             "Time to answer.",
             ["method", "route", "status"],
             registry=self.registry,
+            buckets=BUCKET_SECONDS,
         )
         ProcessCollector(registry=self.registry)
         self.registry.register(self)
@@ -59,9 +65,11 @@ class Metrics:
 class Observer:
     """Times and logs each request. Queries, headers and bodies, where secrets travel, stay out of the log."""
 
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, metrics: Metrics, routes: Sequence[BaseRoute]) -> None:
         self.app = app
         self.metrics = metrics
+        # A route's own path lacks the prefixes of the routers that include it.
+        self.paths = {id(found.original_route): found.path for found in iter_route_contexts(routes)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -78,7 +86,7 @@ class Observer:
         finally:
             seconds = time.perf_counter() - start
             method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
-            route = getattr(scope.get("route"), "path", "other")
+            route = self.paths.get(id(scope.get("route")), "other")
             self.metrics.requests.labels(method, route, status).observe(seconds)
             user = scope.get("state", {}).get("user")
             # A link whose '#' was escaped on the way would otherwise put its secret in the log.

@@ -125,7 +125,9 @@ def test_readiness_and_metrics(local):
     assert local.anonymous.get("/readyz").json() == {"status": "ready"}
     local.client.post("/api/v1/datasets", files={"file": ("table.csv", b"a\n1\n")})
     local.client.get("/api/v1/datasets/some-id")
+    local.client.get("/datasets/some-id")
     text = local.client.get("/metrics").text
     assert 'status="queued"}' in text
-    assert "/datasets/{" in text
+    for route in ("/api/v1/datasets/{id}", "/datasets/{id}"):
+        assert f'{{le="600.0",method="GET",route="{route}",status="404"}} 1.0' in text
     assert "some-id" not in text
