@@ -60,7 +60,7 @@ class Settings(BaseSettings):
     max_waiting_jobs: PositiveInt = 100
     max_tokens: PositiveInt = 100
 
-    # Limits on jobs. Without a memory limit, a job may take half of the machine's memory.
+    # Limits on jobs. Without a memory limit, a job may take half of the machine's or container's memory.
     max_job_seconds: PositiveFloat = 6 * 3600
     max_job_memory_bytes: PositiveInt | None = None
     max_job_attempts: PositiveInt = 3
@@ -105,6 +105,6 @@ class Settings(BaseSettings):
             max_cell_length=self.max_cell_length,
         )
 
-    def link(self, path: str, fallback: str = "http://127.0.0.1:8000") -> str:
+    def link(self, path: str, fallback: str | None = None) -> str:
         """The address at which users open `path`."""
-        return str(self.public_url or fallback).rstrip("/") + path
+        return str(self.public_url or fallback or "http://127.0.0.1:8000").rstrip("/") + path

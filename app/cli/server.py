@@ -46,11 +46,18 @@ def _user(backend: "Backend", name: str | None) -> "User":
 
 
 def _print_link(backend: "Backend", user: "User") -> None:
+    from app import address
     from app.services import accounts
 
-    served = backend.settings.data_dir / "address"
-    address = served.read_text() if served.exists() else "http://127.0.0.1:8000"
-    click.echo(backend.settings.link(accounts.sign_in_path(backend, user), address))
+    settings = backend.settings
+    running = address.find(settings)
+    click.echo(settings.link(accounts.sign_in_path(backend, user), running))
+    if not (running or settings.public_url):
+        click.echo(
+            f"Note: no service is running on {settings.data_dir}, so the link names the default port. "
+            "Run `webbamt serve` before it is opened.",
+            err=True,
+        )
 
 
 @click.command()

@@ -11,6 +11,7 @@ from contextlib import ExitStack
 import anyio
 import uvicorn
 
+from app.address import publish
 from app.backend import Backend
 from app.errors import Conflict
 from app.jobs.launch import KeptWorker
@@ -67,8 +68,7 @@ def serve(settings: Settings, host: str, port: int, workers: int, announce: Call
     listener, address = _listen(host, port)
     log.info("Starting.")
     backend = Backend.migrated(settings)
-    # Where `webbamt user add` finds the address for its links.
-    (settings.data_dir / "address").write_text(address)
+    publish(settings, address)
 
     with ExitStack() as running:
         kept = [KeptWorker() for _ in range(workers)]

@@ -13,6 +13,7 @@ import httpx
 import psutil
 import pytest
 
+from app import address
 from app.backend import Backend
 from app.jobs import queue
 from app.jobs.task import load_bodies
@@ -164,7 +165,7 @@ class Server:
             return re.search(r"\S+/signin#\S+(?=\n)", self.log.read_text()[seen:])
 
         self.link = until(printed_link)[0]
-        self.url = (self.settings.data_dir / "address").read_text()
+        self.url = address.find(self.settings)
         self.backend = Backend(self.settings)
         self.owner = accounts.owner(self.backend)
         self.token = tokens.create(self.backend, self.owner, "test")[1]

@@ -3,10 +3,12 @@ import socket
 import pytest
 from click.testing import CliRunner
 
+from app import address
 from app.backend import Backend
 from app.cli import main
 from app.services import accounts, tokens
 from app.settings import Settings
+from tests.support.service import running_service
 
 
 @pytest.fixture
@@ -60,3 +62,14 @@ def test_a_bad_setting_is_named(run, settings, cause):
 def test_a_port_in_use_is_named(run):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Try another --port" in run("serve", "--port", str(taken.getsockname()[1])).output
+
+
+def test_a_link_names_only_a_service_that_runs(run, tmp_path):
+    with running_service(tmp_path, workers=0) as server, socket.create_server(("127.0.0.1", 0)) as second:
+        assert run("user", "link").output.startswith(f"{server.url}/signin#")
+        address.publish(server.settings, f"http://127.0.0.1:{second.getsockname()[1]}")
+        second.close()
+        assert run("user", "link").output.startswith(f"{server.url}/signin#")
+    stopped = run("user", "link")
+    assert stopped.stdout.startswith("http://127.0.0.1:8000/signin#")
+    assert "no service is running" in stopped.stderr
