@@ -10,7 +10,7 @@ from app import pages
 from app.api import accounts, routes
 from app.backend import Backend
 from app.services.accounts import owner
-from app.settings import Settings
+from app.settings import MB, Settings
 from app.web import monitoring
 from app.web.dependencies import bearer, workspace
 from app.web.guard import Guard
@@ -31,6 +31,8 @@ def create_app(settings: Settings) -> FastAPI:
         openapi_url="/api/v1/openapi.json",
         docs_url=None,
         redoc_url=None,
+        # Each part is held in memory up to its size, and no form needs more than three.
+        form_limits={"max_fields": 16, "max_files": 4, "max_part_size": MB},
         # Nothing about users' requests leaves the service unasked.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )

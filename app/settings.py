@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     # Limits on what comes in.
     max_upload_bytes: PositiveInt = GB
     max_request_bytes: PositiveInt = 16 * MB
+    max_request_values: PositiveInt = 250_000
     max_sign_in_attempts: PositiveInt = 10
     max_table_bytes: PositiveInt = Limits().max_bytes
     max_rows: PositiveInt = Limits().max_rows

@@ -63,6 +63,19 @@ class Rules:
             and child not in ancestors(tuple(map(tuple, graph)), [parent])
         )
 
+    def addable(self, arcs: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+        """The arcs for which `may_add` holds as they are added to `start` in turn."""
+        graph = [set(parents) for parents in self.start]
+        descends = np.eye(len(graph), dtype=bool)  # [node, ancestor]
+        for node in topological_order(self.start):
+            descends[node] |= descends[list(graph[node])].any(axis=0)
+        for parent, child in arcs:
+            has_room = parent not in graph[child] and len(graph[child]) < self.max_parents
+            if has_room and self.permitted[parent, child] and not descends[parent, child]:
+                graph[child].add(parent)
+                descends[descends[:, child] & ~descends[:, parent]] |= descends[parent]
+                yield parent, child
+
     def hold_for(self, graph: Graph) -> bool:
         """Whether an acyclic graph keeps every rule."""
         return all(
@@ -98,12 +111,13 @@ def _bans(schema: Schema, options: LearnOptions) -> Iterator[tuple[str, Bools]]:
     yield "a forbidden arc cannot be in the network", _matrix(schema, given.forbidden)
     yield "a root cannot have parents", _into(size, positions(schema, given.roots))
     yield "a leaf cannot have children", _into(size, positions(schema, given.leaves)).T
-    tier = np.full(size, np.nan)
+    numbers: dict[str, int] = {}
     for number, names in enumerate(given.tiers):
-        for node in set(positions(schema, names)):
-            if not np.isnan(tier[node]):
-                raise InputError(f"{schema[node].name!r} is in two tiers. Keep it in one.")
-            tier[node] = number
+        for name in names:
+            if numbers.setdefault(name, number) != number:
+                raise InputError(f"{name!r} is in two tiers. Keep it in one.")
+    tier = np.full(size, np.nan)
+    tier[positions(schema, list(numbers))] = list(numbers.values())
     yield "an arc cannot point to an earlier tier", tier[:, None] > tier
 
 

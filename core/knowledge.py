@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +16,10 @@ from core.nodes.tabular import Tabular
 from core.options import HiddenStates, LearnOptions, TableRow, Tables
 from core.schema import Column, Schema, positions
 from core.table import Table
+
+MOST_GIVEN_CELLS = 1_000_000
+"""Of the fixed tables together, and of the starting ones. They are stored with every zero."""
+MOST_GIVEN_PARENTS = 30
 
 
 class GivenTable(NamedTuple):
@@ -154,33 +159,43 @@ def _with_roots(options: LearnOptions, names: list[str]) -> LearnOptions:
 
 
 def _tables(schema: Schema, options: LearnOptions, role: str, tables: Tables) -> dict[int, GivenTable]:
-    nodes = positions(schema, list(tables))
-    return {
-        node: _table(schema, options, f"The {role} table of {name!r}", node, rows)
-        for node, (name, rows) in zip(nodes, tables.items(), strict=True)
-    }
+    parents = {name: {key: None for row in rows for key in row.given} for name, rows in tables.items()}
+    names = [*tables, *chain.from_iterable(parents.values())]
+    nodes = dict(zip(names, positions(schema, names), strict=True))
+    cells = sum(len(rows) * schema[nodes[name]].size for name, rows in tables.items())
+    if cells > MOST_GIVEN_CELLS:
+        raise InputError(
+            f"The {role} tables have {cells:,} probabilities, counting zeros, and the limit is "
+            f"{MOST_GIVEN_CELLS:,}. Give fewer, or pool rare labels."
+        )
+    found = {}
+    for name, rows in tables.items():
+        family = tuple(sorted(nodes[parent] for parent in parents[name]))
+        title, columns = f"The {role} table of {name!r}", [schema[parent] for parent in family]
+        found[nodes[name]] = GivenTable(family, _table(options, title, schema[nodes[name]], columns, rows))
+    return found
 
 
 def _table(
-    schema: Schema, options: LearnOptions, title: str, node: int, rows: tuple[TableRow, ...]
-) -> GivenTable:
-    parents = tuple(sorted(positions(schema, list({name: None for row in rows for name in row.given}))))
-    child, columns = schema[node], [schema[parent] for parent in parents]
-    for column in (child, *columns):
+    options: LearnOptions, title: str, child: Column, parents: list[Column], rows: tuple[TableRow, ...]
+) -> Floats:
+    if len(parents) > MOST_GIVEN_PARENTS:
+        raise InputError(f"{title} has {len(parents):,} parents, and the limit is {MOST_GIVEN_PARENTS}.")
+    for column in (child, *parents):
         if not column.categorical:
             raise InputError(
                 f"{title} names the number {column.name!r}. A table takes categorical columns only."
             )
         if options.hidden.get(column.name) == "auto":
             raise InputError(f"{title} needs the states of {column.name!r}. List them in place of 'auto'.")
-    shape = tuple(column.size for column in columns)
+    shape = tuple(column.size for column in parents)
     if len(rows) != math.prod(shape) or any(len(row.given) != len(parents) for row in rows):
-        names = ", ".join(repr(column.name) for column in columns)
+        names = ", ".join(repr(column.name) for column in parents)
         need = f"one row for each of the {math.prod(shape)} combinations of {names}" if parents else "one row"
         raise InputError(f"{title} needs {need}, and has {len(rows)}.")
     probabilities = np.zeros((*shape, child.size))
     for row in rows:
-        line = probabilities[tuple(column.code(row.given[column.name]) for column in columns)]
+        line = probabilities[tuple(column.code(row.given[column.name]) for column in parents)]
         if line.any():
             raise InputError(f"{title} has two rows for {row.given}.")
         line[[child.code(state) for state in row.probabilities]] = list(row.probabilities.values())
@@ -188,4 +203,4 @@ def _table(
             where = f" for {row.given}" if parents else ""
             raise InputError(f"{title} sums to {line.sum():.6g}{where}. It must sum to 1.")
         line /= line.sum()
-    return GivenTable(parents, probabilities)
+    return probabilities

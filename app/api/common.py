@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 from app.services.requests import Name
 from app.services.work import Download, Upload
 from app.services.workspace import Kind, Workspace
-from app.web.bounded import stream
+from app.web.bounded import compute, stream
 from core.errors import InputError
 from core.plain import explain
 from core.reading.options import ReadOptions
@@ -42,10 +42,11 @@ async def _upload(file: Annotated[UploadFile, File(), BeforeValidator(_attached)
 
 
 async def _read_options(
+    request: Request,
     options: Annotated[str, Form(description='Reading options as JSON, such as `{"sheet": "2024"}`.')] = "{}",
 ) -> ReadOptions:
     try:
-        return ReadOptions.model_validate_json(options)
+        return await compute(request, ReadOptions.model_validate_json, options)
     except ValidationError as error:
         raise InputError(f"The reading options cannot be used: {explain(error)}") from None
 

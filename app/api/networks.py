@@ -2,29 +2,31 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
-from app.api.common import FormName, Limit, Offset, Sent, Wait, awaited
+from app.api.common import FormName, Limit, Offset, Sent, Wait, awaited, reply
 from app.db.models import Network
 from app.services import networks
 from app.services.requests import LearnRequest, Rename
 from app.services.views import NetworkSummary, NetworkView, Page, Verdict
 from app.services.work import page_of
+from app.web.bounded import compute
 from app.web.dependencies import Mine
 
 router = APIRouter(tags=["Networks"])
 
 
 @router.post("/networks", status_code=201, response_model=NetworkView)
-async def learn_network(mine: Mine, body: LearnRequest, wait: Wait = 0) -> Response:
+async def learn_network(request: Request, mine: Mine, body: LearnRequest, wait: Wait = 0) -> Response:
     """Only `dataset` is required. Options that contradict each other are refused before a job is queued."""
-    return await awaited(mine, lambda: networks.learn(mine, body), networks.view, wait, 201)
+    network = await compute(request, networks.learn, mine, body)
+    return await awaited(mine, lambda: network, networks.view, wait, 201)
 
 
-@router.post("/networks/check")
-def check_options(mine: Mine, body: LearnRequest) -> Verdict:
+@router.post("/networks/check", response_model=Verdict)
+async def check_options(request: Request, mine: Mine, body: LearnRequest) -> Response:
     """Says whether `POST /networks` would accept these options, and queues nothing."""
-    return networks.check(mine, body)
+    return await compute(request, lambda: reply(networks.check(mine, body)))
 
 
 @router.post("/networks/import", status_code=201, response_model=NetworkView)

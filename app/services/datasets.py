@@ -8,7 +8,7 @@ from app.examples import EXAMPLES, TABLES
 from app.services.requests import DatasetChange
 from app.services.stored import StoredDataset, details
 from app.services.views import DatasetSummary, DatasetView, Preview
-from app.services.work import Upload, work_fields
+from app.services.work import Upload, stored_options, work_fields
 from app.services.workspace import Workspace
 from app.settings import MB
 from core.reading.options import ReadOptions
@@ -19,7 +19,7 @@ QUICK_BYTES = 100 * MB
 def upload(
     mine: Workspace, sent: Upload, name: str | None, options: ReadOptions, example: str = ""
 ) -> Dataset:
-    inputs = {"options": options.model_dump(mode="json", exclude_none=True)}
+    inputs = {"options": stored_options(mine.settings, options)}
     params = {"filename": sent.filename, "example": example, **inputs}
     priority = _priority(sent.size)
     return mine.create(
@@ -37,7 +37,7 @@ def change(mine: Workspace, id: str, wanted: DatasetChange) -> Dataset:
     dataset = mine.get(Dataset, id)
     if wanted.options is None:
         return mine.change(dataset, name=wanted.name)
-    inputs = {"options": wanted.options.model_dump(mode="json", exclude_none=True)}
+    inputs = {"options": stored_options(mine.settings, wanted.options)}
     dataset = mine.submit(dataset, "read", inputs, priority=_priority(dataset.upload_bytes))
     return mine.change(dataset, name=wanted.name, params=dataset.params | inputs)
 

@@ -48,11 +48,8 @@ def with_graph(
         )
     if use == "start":
         # A start is only a hint, so it gives way to the other constraints.
-        graph, hints, kept = [list(parents) for parents in knowledge.rules.start], kept, []
-        for parent, child in hints:
-            if knowledge.rules.may_add(graph, nodes[parent], nodes[child]):
-                graph[nodes[child]].append(nodes[parent])
-                kept.append((parent, child))
+        hints = {(nodes[parent], nodes[child]): (parent, child) for parent, child in kept}
+        kept = [hints[arc] for arc in knowledge.rules.addable(hints)]
     key = "required" if use == "exact" else use
     joined = tuple(dict.fromkeys([*(getattr(options.constraints, key) or ()), *kept]))
     changes: dict[str, Any] = {"constraints": options.constraints.model_copy(update={key: joined})}

@@ -9,7 +9,7 @@ from app.services.loaded import load
 from app.services.requests import MAX_NAME, OutputKind, TableFormat
 from app.services.stored import MODEL, TABLE, StoredOutput, details
 from app.services.views import OutputView, Preview
-from app.services.work import Download, Upload, check_workbook, work_fields
+from app.services.work import Download, Upload, check_workbook, stored_options, work_fields
 from app.services.workspace import Workspace
 from app.settings import MB
 from core.errors import InputError
@@ -34,7 +34,7 @@ def create(
         Output,
         f"{sent.stem} {kind}"[-MAX_NAME:],
         "apply",
-        params | {"model": network.key(MODEL), "reading": options.model_dump(mode="json")},
+        params | {"model": network.key(MODEL), "reading": stored_options(mine.settings, options)},
         params=params,
         parent=network,
         upload=sent.file,

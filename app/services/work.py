@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import IO, Any, TypeVar
 
-from app.db.models import Record
+from app.db.models import Json, Record
 from app.services.requests import MAX_NAME, TableFormat
 from app.services.views import Page, WorkProgress
 from app.services.workspace import Kind, Workspace
 from app.settings import Settings
 from core.errors import InputError
+from core.reading.options import ReadOptions
 
 View = TypeVar("View")
 
@@ -65,6 +66,16 @@ def check_workbook(settings: Settings, format: TableFormat, rows: int, columns: 
             f"An xlsx download has at most {settings.max_xlsx_cells:,} cells, and this one would have "
             f"{rows * columns:,}. Ask for csv or parquet."
         )
+
+
+def stored_options(settings: Settings, options: ReadOptions) -> Json:
+    """Reading options as a record or a job keeps them."""
+    if len(options.columns) > settings.max_columns:
+        raise InputError(
+            f"The reading options name {len(options.columns):,} columns, and a table has at most "
+            f"{settings.max_columns:,}."
+        )
+    return options.model_dump(mode="json", exclude_none=True)
 
 
 def work_fields(record: Record) -> dict[str, Any]:

@@ -19,6 +19,8 @@ from app.web.problems import problem, respond
 
 # Enough to sign in or register.
 ANONYMOUS_BODY_BYTES = 16 * 1024
+# One of these comes before each key and value of a JSON text, so they bound the work of parsing it.
+JSON_MARKS = b"[{,:"
 
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
@@ -68,6 +70,11 @@ def is_cross_site(request: Request, settings: Settings) -> bool:
     if origin is None or (settings.public_url and origin == settings.link("")):
         return False
     return origin.partition("://")[2] != request.headers.get("host")
+
+
+def takes_upload(route: object) -> bool:
+    body = getattr(route, "body_field", None)
+    return body is not None and isinstance(body.field_info, params.Form)
 
 
 class Guard:
@@ -126,15 +133,19 @@ class Guard:
     def _limited(self, request: Request, receive: Receive) -> Receive:
         """FastAPI reads a body before it asks who sent it, so the limit depends on the caller here."""
         declared = request.headers.get("content-length", "")
-        received = 0
+        received = values = 0
 
         async def receive_within_limit() -> Message:
-            nonlocal received
+            nonlocal received, values
             if declared.isdecimal():
                 self._check_size(request, int(declared))
             message = await receive()
-            received += len(message.get("body", b""))
+            chunk = message.get("body", b"")
+            received += len(chunk)
             self._check_size(request, received)
+            if not takes_upload(request.scope.get("route")):
+                values += sum(map(chunk.count, JSON_MARKS))
+                self._check_values(values)
             return message
 
         return receive_within_limit
@@ -142,11 +153,17 @@ class Guard:
     def _check_size(self, request: Request, size: int) -> None:
         if request.state.user is None and size > ANONYMOUS_BODY_BYTES:
             raise NotSignedIn(SIGN_IN)
-        body = getattr(request.scope.get("route"), "body_field", None)
-        if body is not None and isinstance(body.field_info, params.Form):
+        if takes_upload(request.scope.get("route")):
             limit, what = self.settings.max_upload_bytes, "An upload"
             size -= ANONYMOUS_BODY_BYTES  # room for the form around a file of just the allowed size
         else:
             limit, what = self.settings.max_request_bytes, "A request"
         if size > limit:
             raise TooLarge(f"{what} may be at most {size_text(limit)}, and this one is larger. Send less.")
+
+    def _check_values(self, count: int) -> None:
+        if count > (limit := self.settings.max_request_values):
+            raise TooLarge(
+                f"A request may hold at most {limit:,} JSON keys and values, and this one has more. "
+                "Send fewer, or raise WEBBAMT_MAX_REQUEST_VALUES."
+            )

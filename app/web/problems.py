@@ -2,19 +2,19 @@
 
 import logging
 from http import HTTPStatus
-from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse, Response
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
 
 from app.errors import Refusal, outage
 from app.pages import error_page
 from core.errors import InputError
-from core.plain import explain, fault_text
+from core.plain import explain, fault_text, first_faults
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def _diagnose(request: Request, error: BaseException) -> tuple[int, str]:
         case ValidationError():
             return 422, explain(error)
         case RequestValidationError():
-            return 422, "; ".join(map(_fault, error.errors()[:5]))
+            return 422, "; ".join(map(_fault, first_faults(error.errors())))
         case HTTPException(__cause__=Refusal() | OSError() as cause):
             # FastAPI wraps whatever goes wrong while it reads a body.
             return _diagnose(request, cause)
@@ -60,7 +60,7 @@ def _diagnose(request: Request, error: BaseException) -> tuple[int, str]:
     return 500, "The service failed on this request. Its log has the details."
 
 
-def _fault(fault: dict[str, Any]) -> str:
+def _fault(fault: ErrorDetails) -> str:
     if fault["type"] == "json_invalid":
         return f"The body is not valid JSON: {fault['ctx']['error']} at character {fault['loc'][-1]}."
     if fault["loc"] == ("body",) and isinstance(fault.get("input"), bytes):

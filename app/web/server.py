@@ -1,5 +1,6 @@
 """Running the web app with its workers."""
 
+import gc
 import logging
 import signal
 import socket
@@ -22,6 +23,7 @@ from app.settings import Settings
 log = logging.getLogger(__name__)
 
 LONGEST_START_SECONDS = 20
+HEADER_BYTES = 128 * 1024
 
 
 def _listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -90,8 +92,11 @@ def serve(settings: Settings, host: str, port: int, workers: int, announce: Call
             forwarded_allow_ips=settings.trusted_proxies,
             timeout_graceful_shutdown=3,
             ws="none",
+            http="h11",  # httptools would take headers of any size
+            h11_max_incomplete_event_size=HEADER_BYTES,
         )
         _get_ready(settings, kept)
+        gc.freeze()  # or a large request would make the collector walk all that is loaded, while others wait
 
         owner = accounts.owner(backend)
         announce(f"webbamt is at {settings.link('/', address)} and keeps its data in {settings.data_dir}")

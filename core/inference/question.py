@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from core.findings import Arc
 from core.plain import Plain, expecting
@@ -24,7 +24,13 @@ class Range(Plain):
         return self
 
 
-Finding: TypeAlias = Value | Annotated[tuple[Value, ...], Field(min_length=1)] | Range
+def _distinct(items: tuple[Value, ...]) -> tuple[Value, ...]:
+    """Without repeats. 1 and true are equal in Python, but name different states."""
+    return tuple({(type(item), item): item for item in items}.values())
+
+
+_DISTINCT = AfterValidator(_distinct)
+Finding: TypeAlias = Value | Annotated[tuple[Value, ...], Field(min_length=1), _DISTINCT] | Range
 _FINDING = expecting('a state, a list of states, a number, a date, or a range with "min", "max" or both')
 _VALUE = expecting("one state, number or date")
 
@@ -39,7 +45,9 @@ class Scenario(Plain):
 
 
 class Question(Scenario):
-    targets: tuple[str, ...] | None = Field(default=None, description="Every node by default.")
+    targets: Annotated[tuple[str, ...], _DISTINCT] | None = Field(
+        default=None, description="Every node by default."
+    )
 
 
 class StateMarginal(Plain):

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from core.constraints import Rules
 from core.errors import InputError
@@ -83,3 +85,16 @@ def test_may_add_refuses_cycles_repeats_and_excess_parents():
     assert not rules().may_add(chain, 0, 1)
     assert not rules(max_parents=1).may_add(chain, 0, 2)
     assert not rules(leaves=["age"]).may_add(chain, 0, 2)
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=40), st.integers(1, 5))
+def test_adding_many_arcs_at_once_is_as_adding_each(arcs, max_parents):
+    schema = tuple(Column(name=name, kind="numeric") for name in "abcdef")
+    known = {"start": [["a", "b"], ["b", "c"]], "forbidden": [["d", "e"]]}
+    rules = Rules.of(schema, LearnOptions(constraints=known, max_parents=max_parents))
+    graph, expected = [list(parents) for parents in rules.start], []
+    for parent, child in arcs:
+        if rules.may_add(graph, parent, child):
+            graph[child].append(parent)
+            expected.append((parent, child))
+    assert list(rules.addable(arcs)) == expected
