@@ -7,15 +7,19 @@ import numpy as np
 from core.arrays import Floats
 from core.inference.prior import prior_cells
 from core.network import Network
+from core.nodes.base import Conditional
 from core.nodes.prediction import Categorical, Mixture
+from core.nodes.presence import Presence
 from core.nodes.scale import rounded
-from core.schema import Column
+from core.nodes.tabular import PAGE_CELLS, Tabular
+from core.schema import Column, Schema
 from core.values import from_cell
 
 AVERAGED_ROWS, POINTS = 24, 20
 
 
-def describe(network: Network, node: int) -> dict[str, Any]:
+def describe(network: Network, node: int, offset: int = 0, limit: int | None = None) -> dict[str, Any]:
+    """`offset` and `limit` choose the page of a probability table. A curve larger than a page is left out."""
     column, conditional, parents = (
         network.schema[node],
         network.conditionals[node],
@@ -28,8 +32,24 @@ def describe(network: Network, node: int) -> dict[str, Any]:
         "parents": [parent.name for parent in parents],
         "parameters": conditional.parameter_count,
         **conditional.describe(column, parents),
-        "curves": [_curve(network, node, place) for place in range(len(parents))],
+        **_page(conditional, column, parents, offset, limit),
+        "curves": [
+            _curve(network, node, place)
+            for place, parent in enumerate(parents)
+            if parent.size * column.size <= PAGE_CELLS
+        ],
     }
+
+
+def _page(
+    conditional: Conditional, child: Column, parents: Schema, offset: int, limit: int | None
+) -> dict[str, Any]:
+    """What takes the place of the first page of the node's table, if it has one."""
+    model = conditional.inner if isinstance(conditional, Presence) else conditional
+    is_first = offset == 0 and limit is None
+    return (
+        model.describe(child, parents, offset, limit) if isinstance(model, Tabular) and not is_first else {}
+    )
 
 
 def _curve(network: Network, node: int, place: int) -> dict[str, Any]:

@@ -13,7 +13,8 @@ from core.nodes.base import Conditional, StoredConditional
 from core.plain import Plain, explain
 from core.schema import BLANK, Column, Schema, positions
 
-VERSION = 1
+VERSION = 2
+"""Version 2 added sparse tables, so every file of version 1 is also one of version 2."""
 
 
 class _Node(Plain):
@@ -50,9 +51,9 @@ def loads(text: bytes) -> Network:
         raise InputError(f"The model file is not valid JSON: {error}.") from None
     if not isinstance(data, dict) or data.get("format") != "webbamt":
         raise InputError('This is not a webbamt model file: it lacks "format": "webbamt".')
-    if data.get("version") != VERSION:
+    if data.get("version") not in range(1, VERSION + 1):
         raise InputError(
-            f"The model file has version {data.get('version')!r}, and this webbamt reads version {VERSION}. "
+            f"The model file has version {data.get('version')!r}, and this webbamt reads up to {VERSION}. "
             "Upgrade webbamt."
         )
     try:

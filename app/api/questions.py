@@ -1,6 +1,7 @@
 """Routes that the web process answers itself from a ready network."""
 
 import json
+from functools import partial
 from itertools import accumulate
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 from pydantic_core import from_json
 
-from app.api.common import attachment, file_reply, reply, send
+from app.api.common import Offset, attachment, file_reply, reply, send
 from app.services import questions
 from app.services.requests import SampleRequest, SampleSettings
 from app.services.views import Distributions, Notes
@@ -41,9 +42,14 @@ async def get_distributions(
     mine: Mine,
     id: str,
     node: Annotated[str | None, Query(description="Only this node.")] = None,
+    offset: Offset = 0,
+    limit: Annotated[
+        int | None, Query(ge=1, description="The most rows of a probability table. A page may hold fewer.")
+    ] = None,
 ) -> Response:
     """Each node's fitted distribution: a table, equation, mixture or coefficients, and response curves."""
-    return await compute(request, lambda: reply(Distributions(nodes=questions.distributions(mine, id, node))))
+    nodes = partial(questions.distributions, mine, id, node, offset, limit)
+    return await compute(request, lambda: reply(Distributions(nodes=nodes())))
 
 
 @router.post("/networks/{id}/samples", **file_reply("The rows, streamed."))

@@ -63,14 +63,16 @@ def with_notes(network: "Network", notes: Sequence[str]) -> "Network":
     return replace(network, findings=findings)
 
 
-def distributions(network: "Network", name: str | None) -> list[dict[str, Any]]:
-    """The fitted distribution of one node, or of each."""
+def distributions(
+    network: "Network", name: str | None, offset: int = 0, limit: int | None = None
+) -> list[dict[str, Any]]:
+    """The fitted distribution of one node, or of each, with one page of any probability table."""
     from core.compute import parallel_map
     from core.description import describe
     from core.inference.evidence import node_named
 
     nodes = range(len(network.schema)) if name is None else [node_named(network, name)]
-    return parallel_map(lambda node: describe(network, node), nodes)
+    return parallel_map(lambda node: describe(network, node, offset, limit), nodes)
 
 
 def sample_file(network: "Network", request: SampleRequest) -> Iterator[bytes]:

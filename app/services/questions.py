@@ -28,8 +28,10 @@ def query(mine: Workspace, id: str, question: Question) -> Answer:
     return answer(load(mine, mine.ready(Network, id)), question)
 
 
-def distributions(mine: Workspace, id: str, node: str | None) -> list[dict[str, Any]]:
-    return operations.distributions(load(mine, mine.ready(Network, id)), node)
+def distributions(
+    mine: Workspace, id: str, node: str | None, offset: int, limit: int | None
+) -> list[dict[str, Any]]:
+    return operations.distributions(load(mine, mine.ready(Network, id)), node, offset, limit)
 
 
 def samples(mine: Workspace, id: str, request: SampleRequest) -> Download:

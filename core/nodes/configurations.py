@@ -12,7 +12,8 @@ from core.nodes.base import require
 from core.plain import Plain
 from core.schema import Schema
 
-_DENSE_CELLS = 1 << 16
+DENSE_CELLS = 1 << 16
+"""An array of this size is cheap, however little of it is used."""
 
 
 class Configurations(Plain):
@@ -32,7 +33,7 @@ class Configurations(Plain):
         index, count = np.zeros(parents.shape[1], np.int64), 1
         for size, cells in zip(sizes, parents, strict=True):
             if size:
-                index, count = _refine(index, count, cells, size)
+                index, count = refine(index, count, cells, size)
         if count == math.prod(filter(None, sizes)):
             return cls(sizes=sizes), index
         example = np.empty(count, np.int64)
@@ -56,7 +57,7 @@ class Configurations(Plain):
     @cached_property
     def _dense_index(self) -> Ints | None:
         shape = tuple(filter(None, self.sizes))
-        if math.prod(shape) > _DENSE_CELLS:
+        if math.prod(shape) > DENSE_CELLS:
             return None
         index = np.full(math.prod(shape), self.count)
         index[_flatten(np.array(shape, np.int64), self.states.T.astype(np.float64, order="C"))] = range(
@@ -72,12 +73,12 @@ class Configurations(Plain):
             return _search(self.seen, np.flatnonzero(self._sizes), parents)
         return self._dense_index.take(_flatten(self._sizes, parents))
 
-    def given(self, columns: Schema, limit: int) -> list[dict[str, str]]:
-        """The first `limit` configurations, by name."""
+    def given(self, columns: Schema, limit: int, offset: int = 0) -> list[dict[str, str]]:
+        """Up to `limit` configurations, by name."""
         labelled = [column for column in columns if column.categorical]
         return [
             {column.name: column.states[state] for column, state in zip(labelled, row, strict=True)}
-            for row in self.states[:limit].tolist()
+            for row in self.states[offset : offset + limit].tolist()
         ]
 
     def check(self, columns: Schema) -> None:
@@ -93,10 +94,10 @@ class Configurations(Plain):
             )
 
 
-def _refine(index: Ints, count: int, cells: Floats, size: int) -> tuple[Ints, int]:
+def refine(index: Ints, count: int, cells: Floats, size: int) -> tuple[Ints, int]:
     """Split numbered groups of rows by one more column, and number the groups that are not empty."""
     keys = index * size + cells.astype(np.int64)
-    if count * size > 8 * len(keys) + _DENSE_CELLS:
+    if count * size > 8 * len(keys) + DENSE_CELLS:
         distinct, index = np.unique(keys, return_inverse=True)
         return index, len(distinct)
     numbers = np.cumsum(np.bincount(keys, minlength=1) > 0)

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -9,7 +10,9 @@ import numpy as np
 
 from core.arrays import Floats, Ints, StoredFloats
 from core.compute import kernel, vector_kernel
+from core.errors import InputError
 from core.nodes.base import Conditional, require
+from core.nodes.deferred import by_row
 from core.nodes.gaussian import standardise
 from core.nodes.mixture_em import exp_negative
 from core.nodes.prediction import Categorical
@@ -19,6 +22,10 @@ from core.table import Table
 
 LEAST_RIDGE = 1e-4
 """Keeps coefficients finite where the states can be told apart perfectly and no maximum exists."""
+MOST_COEFFICIENTS = 5_000_000
+"""About 100 MB in a model file."""
+HESSIAN_CELLS = 1 << 23
+"""The most entries of the Hessian's blocks. With more, only its diagonal is used."""
 _BLOCK = 256
 
 
@@ -41,6 +48,11 @@ class Logit(Conditional):
     def _fit(cls, family: Table, options: LearnOptions, previous: Floats | None) -> Self:
         sizes = np.array([column.size for column in family.schema[1:]], np.int64)
         starts, numeric = _starts(sizes), sizes == 0
+        if (count := int(starts[-1]) * family.schema[0].size) > MOST_COEFFICIENTS:
+            raise InputError(
+                f"A logit of {family.schema[0].name!r} on its parents would have {count:,} coefficients, "
+                f"and the limit is {MOST_COEFFICIENTS:,}. Pool rare labels, or give it no numeric parent."
+            )
         slopes = starts[:-1][numeric]
         parents = family.cells[1:].copy()
         parents[numeric], centres, spreads = standardise(family)
@@ -66,7 +78,8 @@ class Logit(Conditional):
         return sizes, _starts(sizes)
 
     def predict(self, parents: Floats) -> Categorical:
-        return Categorical.by_row(_predict(*self._layout, parents, self.coefficients))
+        states = self.coefficients.shape[1]
+        return by_row(lambda cells: _predict(*self._layout, cells, self.coefficients), parents, states)
 
     @property
     def parameter_count(self) -> int:
@@ -109,9 +122,11 @@ def _starts(sizes: Ints) -> Ints:
 
 def _minimise(data: tuple[Ints, Ints, Floats, Ints, Floats], point: Floats, ridge: Floats) -> Floats:
     """L-BFGS (Nocedal 1980) on the penalised loss, preconditioned by each state's Hessian block."""
+    width, count = point.shape
+    diagonal = (1 if count == 2 else count) * width**2 > HESSIAN_CELLS
 
     def evaluate(at: Floats, curvature: bool) -> tuple[float, Floats, Floats]:
-        loss, gradient, blocks = _loss(*data, at, curvature)
+        loss, gradient, blocks = _loss(*data, at, curvature, diagonal)
         gradient[-1] = -gradient.sum(axis=0)
         return loss + 0.5 * float((ridge * at * at).sum()), gradient.T + ridge * at, blocks
 
@@ -119,15 +134,14 @@ def _minimise(data: tuple[Ints, Ints, Floats, Ints, Floats], point: Floats, ridg
     loss, gradient, blocks = evaluate(point, True)
     for iteration in range(1, 200):
         if blocks.size:
-            blocks += blocks.transpose(0, 2, 1) * (1 - np.eye(len(point)))
-            inverses = np.linalg.inv(blocks + np.diag(ridge[:, 0]))
+            precondition = _preconditioner(blocks, ridge, diagonal)
             history.clear()
         direction, shares = gradient.copy(), []
         for step, change, product in reversed(history):
             shares.append(np.vdot(step, direction) / product)
             direction -= shares[-1] * change
         # The blocks ignore that one state's gain is the others' loss, which doubles the step at worst.
-        direction = (inverses @ direction.T[:, :, None])[:, :, 0].T * (0.5 if len(inverses) == 1 else 0.7)
+        direction = precondition(direction) * (0.5 if count == 2 else 0.7)
         for (step, change, product), share in zip(history, reversed(shares), strict=True):
             direction += step * (share - np.vdot(change, direction) / product)
         promise = float(np.vdot(gradient, direction))
@@ -148,6 +162,15 @@ def _minimise(data: tuple[Ints, Ints, Floats, Ints, Floats], point: Floats, ridg
             history.append((step, change, product))
         point, loss, gradient = moved, new_loss, new_gradient
     return point
+
+
+def _preconditioner(blocks: Floats, ridge: Floats, diagonal: bool) -> Callable[[Floats], Floats]:
+    """Multiplies [feature, state] by the inverse of each state's penalised Hessian block."""
+    if diagonal:
+        return lambda vectors: vectors / (blocks[:, 0].T + ridge)
+    blocks += blocks.transpose(0, 2, 1) * (1 - np.eye(len(ridge)))
+    inverses = np.linalg.inv(blocks + np.diag(ridge[:, 0]))
+    return lambda vectors: (inverses @ vectors.T[:, :, None])[:, :, 0].T
 
 
 @vector_kernel
@@ -225,12 +248,19 @@ def _add_products(size: int, codes: Ints, numbers: Floats, factors: Floats, rows
 
 @vector_kernel
 def _loss(
-    sizes: Ints, starts: Ints, parents: Floats, states: Ints, weights: Floats, point: Floats, curvature: bool
+    sizes: Ints,
+    starts: Ints,
+    parents: Floats,
+    states: Ints,
+    weights: Floats,
+    point: Floats,
+    curvature: bool,
+    diagonal: bool,
 ) -> tuple[float, Floats, Floats]:
     """-Σ w log p, and by state its gradient Σ w x (p - y) and, if asked, Hessian block Σ w p (1 - p) x xᵀ.
 
     The last state's gradient is left for the caller: over the states they sum to 0. Of a block, each pair of
-    features is counted on one side of the diagonal only.
+    features is counted on one side of the diagonal only. With `diagonal`, a block is that alone, as a row.
     """
     width, count = point.shape
     terms = len(sizes) + 1
@@ -238,7 +268,7 @@ def _loss(
     for j in range(len(sizes)):
         kinds[j + 1], firsts[j + 1] = sizes[j], starts[j]
     loss, gradient = 0.0, np.zeros((count, width))
-    blocks = np.zeros((curvature * (1 if count == 2 else count), width, width))
+    blocks = np.zeros((curvature * (1 if count == 2 else count), 1 if diagonal else width, width))
     codes, numbers = np.zeros((terms, _BLOCK), np.int64), np.ones((terms, _BLOCK))
     p = np.empty((count + 2, _BLOCK))
     factors, scaled = p[count], p[count + 1]
@@ -257,6 +287,11 @@ def _loss(
             for i in range(rows):
                 factors[i] = w[i] * p[k, i] * (1 - p[k, i])
             for a in range(terms):
+                if diagonal:
+                    for i in range(rows):
+                        scaled[i] = factors[i] * numbers[a, i]
+                    _add_products(kinds[a], codes[a], numbers[a], scaled, rows, blocks[k, 0, firsts[a] :])
+                    continue
                 if kinds[a]:
                     for b in range(a + 1):
                         for i in range(rows if kinds[b] else 0):

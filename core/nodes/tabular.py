@@ -1,28 +1,43 @@
 """A table of probabilities: a categorical child of categorical parents."""
 
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+from pydantic import ConfigDict, Discriminator, Field, Tag
 
-from core.arrays import Floats, StoredFloats
+from core.arrays import Floats, Ints, StoredFloats
 from core.nodes.base import Conditional, require
-from core.nodes.configurations import Configurations
+from core.nodes.configurations import DENSE_CELLS, Configurations, refine
 from core.nodes.prediction import Categorical
+from core.nodes.sparse import SparseCells, SparseMatrix, SparsePrediction
 from core.options import LearnOptions
 from core.schema import Column, Schema
 from core.table import Table
 
-SHOWN_ROWS = 2000
+PAGE_ROWS, PAGE_CELLS = 2000, 100_000
+"""The most configurations, and probabilities, in one description."""
+SPARSE_SHARE = 0.25
+"""The share of filled cells below which listing them takes clearly less room than the whole table."""
+
+
+def _storage(entries: Any) -> str:
+    return "sparse" if isinstance(entries, dict | SparseCells) else "dense"
 
 
 class Tabular(Conditional):
-    """`probabilities[configuration, state]`, and the `pooled` ones for a configuration never seen."""
+    """`probabilities[configuration, state]`, and the `pooled` ones for a configuration never seen.
+
+    A large table that the rows leave mostly empty is stored sparsely, so that its size follows the rows.
+    """
 
     name: ClassVar[str] = "table"
+    model_config = ConfigDict(serialize_by_alias=True)
 
     configurations: Configurations
-    probabilities: StoredFloats
+    entries: Annotated[
+        Annotated[StoredFloats, Tag("dense")] | Annotated[SparseCells, Tag("sparse")], Discriminator(_storage)
+    ] = Field(alias="probabilities")
     pooled: StoredFloats
 
     @classmethod
@@ -35,40 +50,79 @@ class Tabular(Conditional):
     @classmethod
     def from_counts(cls, configurations: Configurations, counts: Floats, smoothing: float) -> Self:
         """(count + smoothing · pooled) / (total + smoothing), where pooled ignores the parents."""
-        margin = counts.sum(axis=0) + (smoothing / counts.shape[1] if counts.any() else 1.0)
-        pooled = margin / margin.sum()
         totals = counts.sum(axis=1, keepdims=True)
-        prior = np.where(totals > 0, smoothing, 1.0)
+        pooled, prior = _prior(counts.sum(axis=0), totals, smoothing)
         probabilities = (counts + prior * pooled) / (totals + prior)
         return cls(configurations=configurations, probabilities=probabilities, pooled=pooled)
 
     @classmethod
     def fit(cls, family: Table, options: LearnOptions) -> Self:
         configurations, index = Configurations.observe(family.schema[1:], family.cells[1:])
-        states = family.schema[0].size
+        count, states = configurations.count, family.schema[0].size
         cell = index * states + family.cells[0].astype(np.int64)
-        counts = np.bincount(cell, family.weights, configurations.count * states).astype(np.float64)
+        if count * states > DENSE_CELLS:
+            numbers, filled = refine(index, count, family.cells[0], states)
+            if filled < SPARSE_SHARE * count * states:
+                cells = np.empty(filled, np.int64)
+                cells[numbers] = cell
+                counts = _sums(numbers, family.weights, filled)
+                return cls._from_cells(configurations, states, cells, counts, options.smoothing)
+        counts = _sums(cell, family.weights, count * states)
         return cls.from_counts(configurations, counts.reshape(-1, states), options.smoothing)
 
+    @classmethod
+    def _from_cells(
+        cls, configurations: Configurations, states: int, cells: Ints, counts: Floats, smoothing: float
+    ) -> Self:
+        """As `from_counts`, from the counts of the filled cells alone."""
+        rows, columns = np.divmod(cells, states)
+        totals = _sums(rows, counts, configurations.count)
+        pooled, prior = _prior(_sums(columns, counts, states), totals, smoothing)
+        totals += prior
+        listed = SparseCells(cells=cells, weights=counts / totals[rows], backoff=prior / totals)
+        return cls(configurations=configurations, probabilities=listed, pooled=pooled)
+
     @cached_property
-    def _table(self) -> Floats:
-        return np.vstack([self.probabilities, self.pooled])
+    def _table(self) -> Floats | SparseMatrix:
+        """With `pooled` as a last row."""
+        if isinstance(self.entries, SparseCells):
+            return SparseMatrix(self.entries, self.pooled)
+        return np.vstack([self.entries, self.pooled])
+
+    @property
+    def probabilities(self) -> Floats:
+        """The whole table, however it is stored."""
+        if isinstance(self.entries, SparseCells):
+            return self._rows(np.arange(self.configurations.count)).probabilities
+        return self.entries
+
+    def _rows(self, index: Ints) -> Categorical:
+        if isinstance(self._table, SparseMatrix):
+            return SparsePrediction(self._table, index)
+        return Categorical(self._table, index)
 
     def predict(self, parents: Floats) -> Categorical:
-        return Categorical(self._table, self.configurations.locate(parents))
+        return self._rows(self.configurations.locate(parents))
 
     @property
     def parameter_count(self) -> int:
         return self.configurations.count * (len(self.pooled) - 1)
 
-    def describe(self, child: Column, parents: Schema) -> dict[str, Any]:
-        rows = zip(self.configurations.given(parents, SHOWN_ROWS), self.probabilities, strict=False)
+    def describe(
+        self, child: Column, parents: Schema, offset: int = 0, limit: int | None = None
+    ) -> dict[str, Any]:
+        """One page of the configurations."""
+        limit = min(limit or PAGE_ROWS, PAGE_ROWS, max(PAGE_CELLS // child.size, 1))
+        given = self.configurations.given(parents, limit, offset)
+        rows = self._rows(offset + np.arange(len(given))).probabilities.tolist()
         return {
             "table": [
-                {"given": given, "probabilities": dict(zip(child.states, row.tolist(), strict=True))}
-                for given, row in rows
+                {"given": states, "probabilities": dict(zip(child.states, row, strict=True))}
+                for states, row in zip(given, rows, strict=True)
             ],
             "configurations": self.configurations.count,
+            "offset": offset,
+            "limit": limit,
         }
 
     def check(self, child: Column, parents: Schema) -> None:
@@ -77,9 +131,24 @@ class Tabular(Conditional):
             child.categorical and all(self.configurations.sizes), "a table takes categorical columns only"
         )
         shape = (self.configurations.count, child.size)
-        require(
-            self.probabilities.shape == shape and self.pooled.shape == shape[1:],
-            "the table has a wrong shape",
-        )
-        require((self._table >= 0).all(), "a probability is negative")
-        require(np.allclose(self._table.sum(axis=1), 1, rtol=0, atol=1e-9), "probabilities do not sum to 1")
+        _check_probabilities(self.pooled, shape[1:])
+        if isinstance(self.entries, SparseCells):
+            self.entries.check(*shape)
+        else:
+            _check_probabilities(self.entries, shape)
+
+
+def _sums(groups: Ints, weights: Floats, count: int) -> Floats:
+    return np.bincount(groups, weights, count).astype(np.float64)
+
+
+def _prior(margin: Floats, totals: Floats, smoothing: float) -> tuple[Floats, Floats]:
+    """The pooled probabilities, and their weight in rows for each configuration."""
+    margin = margin + (smoothing / len(margin) if margin.any() else 1.0)
+    return margin / margin.sum(), np.where(totals > 0, smoothing, 1.0)
+
+
+def _check_probabilities(probabilities: Floats, shape: tuple[int, ...]) -> None:
+    require(probabilities.shape == shape, "the table has a wrong shape")
+    require((probabilities >= 0).all(), "a probability is negative")
+    require(np.allclose(probabilities.sum(axis=-1), 1, rtol=0, atol=1e-9), "probabilities do not sum to 1")

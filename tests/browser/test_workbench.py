@@ -27,6 +27,7 @@ from tests.support.pages import (
     tree_bif,
 )
 from tests.support.programs import need
+from tests.support.rest import parts_and_bins
 
 
 def test_observing_intervening_and_the_address(page, site):
@@ -197,3 +198,22 @@ def test_labels_that_are_numbers_take_a_range(page, site):
     expect(card(page, "stars").locator("[aria-pressed=true]")).to_have_count(3)
     state(page, "stars", "10").click(modifiers=["Shift"])
     expect_share(page, "stars", "3", "60.0%")
+
+
+def test_a_large_table_is_shown_in_pages(page, site):
+    content, options = parts_and_bins(400, 4000)
+    dataset = site.make(
+        "/datasets", files={"file": ("a.csv", content)}, data={"options": json.dumps(options)}
+    )
+    page.goto(f"/networks/{site.learn(dataset, constraints={'required': [['part', 'bin']]})}")
+    choose(page, "bin")
+    rows = page.get_by_role("group", name="Probability table").locator("tbody tr")
+    expect(rows).to_have_count(100)
+    expect(rows.first.locator("td").first).to_have_text("b1")
+    page.get_by_label("Page of configurations").fill("399")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("If part = p398")).to_be_visible()
+    expect(rows.first.locator("td").first).to_have_text("b399")
+    page.get_by_label("Page of states").fill("9")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("301 to 400 of 400 states")).to_be_visible()

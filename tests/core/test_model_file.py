@@ -35,7 +35,7 @@ def node(file, index):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda f: f.update(version=2), "version 2"),
+        (lambda f: f.update(version=3), "version 3"),
         (lambda f: f.pop("format"), "not a webbamt model"),
         (lambda f: node(f, 0)["conditional"].update(probabilities=[[0.5, 0.6]]), "'a'.*sum to 1"),
         (lambda f: node(f, 0)["conditional"].update(probabilities=[[0.5, "x"]]), "finite numbers"),
@@ -58,3 +58,23 @@ def test_a_damaged_file_is_refused_with_its_cause(network, damage, cause):
 def test_text_that_is_not_json_is_refused(text):
     with pytest.raises(InputError, match="not valid JSON"):
         loads(text)
+
+
+def test_a_file_of_version_1_gives_its_own_numbers():
+    def table_node(name, parents, **conditional):
+        column = {"name": name, "kind": "categorical", "states": ["no", "yes"]}
+        return {"column": column, "parents": parents, "conditional": {"model": "table", **conditional}}
+
+    nodes = [
+        table_node("a", [], configurations={"sizes": []}, probabilities=[[0.1, 0.9]], pooled=[0.1, 0.9]),
+        table_node(
+            "b",
+            ["a"],
+            configurations={"sizes": [2], "seen": [[1]]},
+            probabilities=[[0.3, 0.7]],
+            pooled=[1, 0],
+        ),
+    ]
+    network = loads(json.dumps({"format": "webbamt", "version": 1, "nodes": nodes}).encode())
+    assert network.predict(1, np.array([[0.0, 1], [0, 0]])).probabilities.tolist() == [[1, 0], [0.3, 0.7]]
+    assert node(json.loads(dumps(network)), 1)["conditional"] == nodes[1]["conditional"]

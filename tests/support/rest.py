@@ -76,3 +76,16 @@ class Api:
 
 def arcs_of(network):
     return {(arc["from"], arc["to"]) for arc in network["arcs"]}
+
+
+def parts_and_bins(labels, rows, seed=0):
+    """A CSV file of two columns with `labels` labels each, and the options that keep them all.
+
+    Part i is mostly in bin i + 1.
+    """
+    random = Random(seed)
+    parts = [row % labels for row in range(rows)]
+    bins = [(part + 1) % labels if random.random() < 0.9 else random.randrange(labels) for part in parts]
+    lines = ["part,bin", *(f"p{part},b{bin}" for part, bin in zip(parts, bins, strict=True))]
+    kept = {"kind": "categorical", "pool": False}
+    return "\n".join(lines).encode(), {"columns": {"part": kept, "bin": kept}}

@@ -1,12 +1,15 @@
 // A node's fitted distribution: its table, equations, components, coefficients and response curves.
 
+import { api } from "../lib/api.js";
 import { lineChart } from "../lib/charts.js";
-import { fill, h } from "../lib/dom.js";
+import { fill, h, pageData } from "../lib/dom.js";
 import { brief, count, number, percent, position } from "../lib/format.js";
-import { facts, field, fold, select, table } from "../lib/ui.js";
+import { facts, field, fold, notice, select, table } from "../lib/ui.js";
 import { NOT_APPLICABLE } from "./scenario.js";
 
-const [MOST_LINES, MOST_CELLS, STACKED] = [6, 4000, 4];
+const [MOST_LINES, STACKED, PAGE_ROWS] = [6, 4, 100];
+/** With more states than this, a table shows one configuration at a time, with a row for each state. */
+const MOST_COLUMNS = 60;
 
 const figure = (text) => h("td.number", text);
 const condition = (given) =>
@@ -20,6 +23,43 @@ function picker(label, names, draw) {
   const menu = select([...names.entries()], 0, { onchange: () => fill(place, draw(Number(menu.value))) });
   return [names.length > 1 && field(label, menu), place];
 }
+
+/** `size` of `total` items at a time. `draw(start, stop)` gives them, or a promise of them for a later page. */
+function pager(noun, total, size, draw) {
+  if (total <= size) return draw(0, total);
+  const [place, range] = [h("div.stack"), h("p.hint.grow", { role: "status" })];
+  const pages = Math.ceil(total / size);
+  let wanted;
+  async function turn() {
+    const page = (input.value = Math.min(Math.max(Math.round(input.valueAsNumber) || 1, 1), pages));
+    if (page === wanted) return;
+    wanted = page;
+    const [start, stop] = [(page - 1) * size, Math.min(page * size, total)];
+    const content = await Promise.resolve(draw(start, stop)).catch((error) => notice(error.message, "error"));
+    if (page !== wanted) return;
+    fill(place, content);
+    const [first, last] = [start + 1, stop].map((row) => row.toLocaleString("en"));
+    range.textContent = `${size > 1 ? `${first} to ${last}` : first} of ${count(total, noun)}`;
+  }
+  const input = h("input", {
+    type: "number",
+    value: 1,
+    min: 1,
+    max: pages,
+    "aria-label": `Page of ${noun}s`,
+    onchange: turn,
+    // In a dialog, Enter would submit its form and close it.
+    onkeydown: (event) => event.key === "Enter" && (event.preventDefault(), turn()),
+  });
+  turn();
+  return [h("div.row.single", range, h("label.row.single.hint", "Page", input)), place];
+}
+
+/** A table whose rows are `cells(item)`. */
+const pagedTable = (title, headings, noun, items, cells) =>
+  pager(noun, items.length, PAGE_ROWS, (start, stop) =>
+    table(title, headings, items.slice(start, stop).map(cells)),
+  );
 
 function byConfiguration(rows, draw, stacked) {
   if (rows.length > stacked)
@@ -47,15 +87,24 @@ function equation(node, { intercept, coefficients, sd }) {
   );
 }
 
-function probabilityTable(title, node, rows) {
+const heat = (share) => h("td.number.heat", { vars: { share } }, percent(share));
+
+/** One configuration, with a row for each state. Of many states, the likeliest come first. */
+function stateTable(title, { states }, { given, probabilities }) {
+  const listed =
+    states.length > MOST_COLUMNS ? states.toSorted((a, b) => probabilities[b] - probabilities[a]) : states;
+  return [
+    condition(given) && h("p", `If ${condition(given)}`),
+    pagedTable(title, ["State", "Probability"], "state", listed, (state) => [
+      state,
+      heat(probabilities[state]),
+    ]),
+  ];
+}
+
+function configurationTable(title, node, rows) {
   const parents = Object.keys(rows[0].given);
-  const cell = (share) => h("td.number.heat", { vars: { share } }, percent(share));
-  if (!parents.length)
-    return table(
-      title,
-      ["State", "Probability"],
-      node.states.map((state) => [state, cell(rows[0].probabilities[state])]),
-    );
+  if (!parents.length || node.states.length > MOST_COLUMNS) return stateTable(title, node, rows[0]);
   // Many parents would push the probabilities out of a narrow panel.
   const ordered = (given, shares) => (parents.length > 2 ? [...shares, ...given] : [...given, ...shares]);
   return table(
@@ -64,30 +113,42 @@ function probabilityTable(title, node, rows) {
     rows.map(({ given, probabilities }) =>
       ordered(
         parents.map((parent) => given[parent]),
-        node.states.map((state) => cell(probabilities[state])),
+        node.states.map((state) => heat(probabilities[state])),
       ),
     ),
   );
 }
 
+/** `rows` are the first of `total`, and `fetchRows(offset, limit)` gives any others. */
+function probabilityTable(title, node, rows, total = rows.length, fetchRows = null) {
+  const draw = (page) => configurationTable(title, node, page);
+  return pager("configuration", total, node.states.length > MOST_COLUMNS ? 1 : PAGE_ROWS, (start, stop) =>
+    stop <= rows.length ? draw(rows.slice(start, stop)) : fetchRows(start, stop - start).then(draw),
+  );
+}
+
 function coefficientTable([reference, ...states]) {
-  const rows = Object.keys(reference.coefficients).map((term) => [
-    term,
-    ...states.map(({ coefficients }) => figure(number(coefficients[term]))),
-  ]);
+  const terms = ["Intercept", ...Object.keys(reference.coefficients)];
+  const values = states.map(({ intercept, coefficients }) => [intercept, ...Object.values(coefficients)]);
+  const [names, figures] = [states.map(({ state }) => state), (line) => line.map((x) => figure(number(x)))];
   return [
     h("p.hint", `The log-odds of each state against ${reference.state}.`),
-    table(
-      "Coefficients",
-      ["Term", ...states.map(({ state }) => state)],
-      [["Intercept", ...states.map(({ intercept }) => figure(number(intercept)))], ...rows],
-    ),
+    states.length > Math.max(MOST_COLUMNS, terms.length)
+      ? pagedTable("Coefficients", ["State", ...terms], "state", [...names.entries()], ([index, name]) => [
+          name,
+          ...figures(values[index]),
+        ])
+      : pagedTable("Coefficients", ["Term", ...names], "term", [...terms.entries()], ([index, term]) => [
+          term,
+          ...figures(values.map((line) => line[index])),
+        ]),
   ];
 }
 
-function parameters(node, model) {
-  const rows =
-    model.table?.slice(0, MOST_CELLS / node.states.length) ?? model.equations ?? model.mixtures ?? [];
+/** Without `fetchRows`, a table ends with the rows that `model` holds. */
+function parameters(node, model, fetchRows) {
+  const rows = model.table ?? model.equations ?? model.mixtures ?? [];
+  const reached = model.table && fetchRows ? model.configurations : rows.length;
   const component = (part, index) =>
     h(
       "div.stack.tight",
@@ -98,7 +159,7 @@ function parameters(node, model) {
     model.summary && h("p.hint", model.summary),
     "value" in model && h("p.equation", h("var", node.name), ` = ${model.value}`),
     model.formula && h("p.equation", model.formula),
-    model.table?.length > 0 && probabilityTable("Probability table", node, rows),
+    model.table?.length > 0 && probabilityTable("Probability table", node, rows, reached, fetchRows),
     model.equations && [
       byConfiguration(rows, (row) => equation(node, row), STACKED),
       h("p.hint", "± is the standard deviation around the line."),
@@ -108,7 +169,7 @@ function parameters(node, model) {
       (node.lower ?? node.upper) != null &&
       h("p.hint", "Each bell is cut off at the column's bounds, which moves its mean."),
     model.logit && coefficientTable(model.logit),
-    model.configurations > rows.length &&
+    model.configurations > reached &&
       h(
         "p.hint",
         `The first ${rows.length} of ${count(model.configurations, "parent configuration")}. The model file has them all.`,
@@ -145,11 +206,10 @@ function responseTable(node, parent, curve, title) {
         node,
         curve.x.map((state, index) => ({ given: { [parent.name]: state }, probabilities: shares(index) })),
       )
-    : table(
-        title,
-        [parent.name, "Mean", "5%", "95%"],
-        curve.x.map((state, index) => [state, ...summary(index)]),
-      );
+    : pagedTable(title, [parent.name, "Mean", "5%", "95%"], "state", [...curve.x.keys()], (index) => [
+        curve.x[index],
+        ...summary(index),
+      ]);
   return h("figure.stack.tight", h("figcaption", title), grid);
 }
 
@@ -178,9 +238,13 @@ function response(node, parent, curve) {
 /** `model` is the API's description of `node`, and `nodes` maps names to nodes. */
 export function distribution(node, model, nodes) {
   // A table with one parent is its own response curve.
-  const curves = model.table && model.curves.length < 2 ? [] : model.curves;
+  const curves = model.table && model.parents.length < 2 ? [] : model.curves;
+  const fetchRows = async (offset, limit) => {
+    const query = { node: node.name, offset, limit };
+    return (await api.get(`/networks/${pageData().id}/cpds`, { query })).nodes[0].table;
+  };
   return [
-    parameters(node, model),
+    parameters(node, model, fetchRows),
     curves.length > 0 &&
       picker(
         "Response to",

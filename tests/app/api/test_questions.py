@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from python_calamine import CalamineWorkbook
 
-from tests.support.rest import orchard, refusal, rows_of
+from tests.support.rest import orchard, parts_and_bins, refusal, rows_of
 
 
 def test_evidence_follows_bayes_rule_and_an_intervention_does_not(api, garden):
@@ -143,3 +143,20 @@ def test_a_workbook_that_fills_the_disk_gets_507_and_leaves_nothing(
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     assert "disk is full" in refusal(api.get(f"/networks/{network['id']}/samples?rows=100&format=xlsx"), 507)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_network_of_5000_labels_is_small_can_be_imported_and_is_shown_in_pages(api):
+    content, options = parts_and_bins(5000, 30_000)
+    learned = api.learn(api.upload(content, options=options), constraints={"required": [["part", "bin"]]})
+    file = api.get(f"/networks/{learned['id']}/export").content
+    assert len(file) < 3 * len(content)
+    path = f"/networks/{api.bring(file, 'model.json')['id']}/cpds"
+    assert len(api.get(path).content) < 5_000_000
+    (last,) = api.get(path, params={"node": "bin", "offset": 4990, "limit": 10**6}).json()["nodes"]
+    assert (last["configurations"], last["offset"], last["limit"]) == (5000, 4990, 20)
+    assert [row["given"]["part"] for row in last["table"]] == [f"p{part}" for part in range(4990, 5000)]
+    probabilities = last["table"][-1]["probabilities"]
+    assert (max(probabilities, key=probabilities.get), sum(probabilities.values())) == (
+        "b0",
+        pytest.approx(1),
+    )

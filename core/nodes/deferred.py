@@ -1,0 +1,59 @@
+"""A categorical prediction whose probabilities are computed only when, and as far as, they are needed."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.compute import spans
+from core.nodes.prediction import Categorical
+
+BLOCK_CELLS = 1 << 20
+
+
+class Deferred(Categorical):
+    """Row i has the probabilities `compute(keys)[i]`. Draws and densities hold one block of rows at a time.
+
+    With thousands of states, the probabilities of a whole batch would take gigabytes.
+    """
+
+    def __init__(self, compute: Callable[[Ints], Floats], keys: Ints, states: int) -> None:
+        self.compute, self.keys, self.states = compute, keys, states
+
+    @cached_property
+    def table(self) -> Floats:
+        return self.compute(self.keys)
+
+    @cached_property
+    def index(self) -> Ints:
+        return np.arange(len(self.keys))
+
+    @property
+    def probabilities(self) -> Floats:
+        return self.compute(self.keys)
+
+    def take(self, rows: Ints) -> "Deferred":
+        return Deferred(self.compute, self.keys[rows], self.states)
+
+    def log_probability(self, cells: Floats) -> Floats:
+        return self._by_block(lambda block, rows: block.log_probability(cells[rows]))
+
+    def draw(self, uniforms: Floats) -> Floats:
+        return self._by_block(lambda block, rows: block.draw(uniforms[rows]))
+
+    def _by_block(self, function: Callable[[Categorical, slice], Floats]) -> Floats:
+        """Joins what `function` gives for each block: a dense prediction, and the rows that it is for."""
+        out = np.empty(len(self.keys))
+        for rows in spans(len(out), max(BLOCK_CELLS // self.states, 1)):
+            distinct, index = np.unique(self.keys[rows], return_inverse=True)
+            out[rows] = function(Categorical(self.compute(distinct), index), rows)
+        return out
+
+
+def by_row(probabilities: Callable[[Floats], Floats], parents: Floats, states: int) -> Categorical:
+    """The prediction whose [row, state] are `probabilities(parents)`, deferred if that is over one block."""
+    if parents.shape[1] * states <= BLOCK_CELLS:
+        return Categorical.by_row(probabilities(parents))
+    keys = np.arange(parents.shape[1])
+    return Deferred(lambda rows: probabilities(parents.take(rows, axis=1)), keys, states)
