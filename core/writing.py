@@ -32,8 +32,8 @@ FORMATS = {
 XLSX_ROWS, XLSX_COLUMNS, XLSX_TEXT = 1_048_575, 16_384, 32_767
 # A workbook cannot be sent until it is whole. An empty piece now and then lets its reader give up sooner.
 XLSX_PAUSE_CELLS = 50_000
-# Rows are spelled in slices small enough to stay in the processor's cache.
-SLICE_ROWS = 8192
+# Rows are spelled in slices small enough to stay in the processor's cache, and shorter if labels are long.
+SLICE_ROWS, SLICE_BYTES = 8192, 2**23
 
 Batch: TypeAlias = pa.RecordBatch | pa.Table
 
@@ -179,9 +179,17 @@ def _rows(
         offsets = np.frombuffer(lines.buffers()[1], np.int32, len(lines) + 1, 4 * lines.offset)
         return bytes(lines.buffers()[2][offsets[0] : offsets[-1]])
 
-    slices = spans(batch.num_rows, SLICE_ROWS)
+    slices = _slices(batch)
     for group in spans(len(slices), 16):
         yield from parallel_map(write, slices[group])
+
+
+def _slices(batch: pa.RecordBatch) -> list[slice]:
+    """A batch holds each name and label once, and the file may repeat them in every row."""
+    labels = (array.dictionary for array in batch.columns if pa.types.is_dictionary(array.type))
+    longest = (pc.max(pc.binary_length(texts.cast(pa.string()))).as_py() or 0 for texts in labels)
+    width = sum(longest) + sum(map(len, batch.schema.names))
+    return spans(batch.num_rows, min(SLICE_ROWS, SLICE_BYTES // max(width, 1) + 1))
 
 
 def _decimals(values: pa.Array) -> pa.Array:
@@ -265,7 +273,7 @@ def _fill_sheet(
     rows = (
         row
         for batch in batches
-        for part in spans(batch.num_rows, SLICE_ROWS)
+        for part in _slices(batch)
         for row in zip(*(array.to_pylist() for array in batch[part].columns), strict=True)
     )
     for number, row in enumerate(chain([schema.names], rows)):

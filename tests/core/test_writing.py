@@ -116,3 +116,12 @@ def test_xlsx_refuses_more_rows_than_a_sheet_holds():
     check_size("csv", 10**7, 5)
     with pytest.raises(InputError, match="1,048,575 rows"):
         check_size("xlsx", 1_048_576, 5)
+
+
+@pytest.mark.parametrize("format", ["csv", "json"])
+def test_long_labels_make_short_slices(format, monkeypatch):
+    monkeypatch.setattr("core.writing.SLICE_BYTES", 50_000)
+    column = Column(name="note", kind="categorical", states=("x" * 10_000, "y"))
+    pieces = list(stream([to_arrow((column,), np.zeros((1, 100)))], format))
+    assert max(map(len, pieces)) < 70_000
+    assert b"".join(pieces).count(b"x") == 1_000_000
