@@ -31,8 +31,7 @@ def describe(network: Network, node: int, offset: int = 0, limit: int | None = N
         "model": conditional.label,
         "parents": [parent.name for parent in parents],
         "parameters": conditional.parameter_count,
-        **conditional.describe(column, parents),
-        **_page(conditional, column, parents, offset, limit),
+        **_parameters(conditional, column, parents, offset, limit),
         "curves": [
             _curve(network, node, place)
             for place, parent in enumerate(parents)
@@ -41,15 +40,15 @@ def describe(network: Network, node: int, offset: int = 0, limit: int | None = N
     }
 
 
-def _page(
+def _parameters(
     conditional: Conditional, child: Column, parents: Schema, offset: int, limit: int | None
 ) -> dict[str, Any]:
-    """What takes the place of the first page of the node's table, if it has one."""
-    model = conditional.inner if isinstance(conditional, Presence) else conditional
-    is_first = offset == 0 and limit is None
-    return (
-        model.describe(child, parents, offset, limit) if isinstance(model, Tabular) and not is_first else {}
-    )
+    if isinstance(conditional, Tabular):
+        return conditional.describe(child, parents, offset, limit)
+    described = conditional.describe(child, parents)
+    if isinstance(conditional, Presence):  # which has described the first page of any table inside it
+        described |= _parameters(conditional.inner, child, parents, offset, limit)
+    return described
 
 
 def _curve(network: Network, node: int, place: int) -> dict[str, Any]:
