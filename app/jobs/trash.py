@@ -3,7 +3,7 @@
 import logging
 import time
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Exists, Text, cast, delete, exists, select
 from sqlalchemy.orm import Session
 
 from app.backend import Backend
@@ -22,20 +22,18 @@ def keep(db: Session, folder: str) -> None:
     db.execute(delete(Trash).where(Trash.folder == folder))
 
 
-def datasets_in_use(db: Session | Connection) -> set[str]:
-    """The ids of the data sets, deleted or not, whose table an unfinished job reads."""
-    tables = select(Job.inputs["table"].as_string()).where(Job.status.in_(UNFINISHED))
-    return {key.partition("/")[0] for key in db.scalars(tables) if key}
+def is_needed() -> Exists:
+    """Whether the inputs of an unfinished job name a file in the entry's folder."""
+    # Searched as text, since PostgreSQL's JSON operators fail on any document that holds a NUL.
+    names_it = cast(Job.inputs, Text).contains('"' + Trash.folder + "/")
+    return exists().where(Job.status.in_(UNFINISHED), names_it)
 
 
 def empty(backend: Backend) -> None:
-    """Remove what is due and no job needs. What cannot be removed now stays listed for the next time."""
+    """Remove what is due and not needed. What cannot be removed now stays listed for the next time."""
     with backend.session() as db:
-        due = db.execute(select(Trash.id, Trash.folder).where(Trash.due <= time.time())).all()
-        in_use = datasets_in_use(db) if due else set()
+        due = db.execute(select(Trash.id, Trash.folder).where(Trash.due <= time.time(), ~is_needed())).all()
     for entry, folder in due:
-        if folder.partition("/")[0] in in_use:
-            continue
         try:
             backend.storage.remove(folder)
         except OSError as error:

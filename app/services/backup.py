@@ -11,9 +11,9 @@ from sqlalchemy import MetaData, inspect, select, text
 
 from app.backend import Backend
 from app.db.engine import migrate, schema_change
-from app.db.models import Base, Json, Record
+from app.db.models import Base, Json, Record, Trash
 from app.errors import Conflict
-from app.jobs.trash import datasets_in_use
+from app.jobs import trash
 from app.settings import MB
 from core.errors import InputError
 
@@ -23,7 +23,7 @@ FILES = "files/"
 
 
 def _snapshot(backend: Backend) -> tuple[str, dict[str, list[Json]], set[str]]:
-    """The schema's revision, every row, and the data sets that jobs need, all as of one moment."""
+    """The schema's revision, every row, and the records whose files jobs still need, all as of one moment."""
     with backend.engine.connect() as connection:
         is_sqlite = backend.engine.name == "sqlite"
         connection.exec_driver_sql(
@@ -34,17 +34,18 @@ def _snapshot(backend: Backend) -> tuple[str, dict[str, list[Json]], set[str]]:
             table.name: [dict(row) for row in connection.execute(select(table)).mappings()]
             for table in Base.metadata.sorted_tables
         }
-        return revision, tables, datasets_in_use(connection)
+        needed = connection.scalars(select(Trash.folder).where(trash.is_needed()))
+        return revision, tables, {folder.partition("/")[0] for folder in needed}
 
 
 def back_up(backend: Backend, target: Path) -> int:
     """Write a backup while the service runs, and give the number of records in it."""
-    revision, tables, in_use = _snapshot(backend)
+    revision, tables, needed = _snapshot(backend)
     partial = target.with_name(target.name + ".part")
     partial.touch(mode=0o600)
     try:
         with zipfile.ZipFile(partial, "w") as archive:
-            for folder in sorted(in_use.union(record["id"] for record in tables["records"])):
+            for folder in sorted(needed.union(record["id"] for record in tables["records"])):
                 _copy_files(backend, folder, archive)
             _drop_deleted(backend, tables)
             index = {"format": FORMAT, "revision": revision, "tables": tables}

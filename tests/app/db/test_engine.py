@@ -50,3 +50,17 @@ def test_options_in_the_url_reach_postgresql(postgres, tmp_path):
     with local_backend(tmp_path, database_url=f"{postgres.url}?options=-csearch_path=ours") as backend:
         assert "records" in inspect(backend.engine).get_table_names(schema="ours")
         assert shown(backend, "idle_in_transaction_session_timeout") == "30s"
+
+
+def test_deleted_files_wait_for_a_job_on_postgresql_too(postgres, tmp_path):
+    with local_backend(tmp_path, database_url=postgres.url, **TINY) as backend:
+        mine = workspace(backend)
+        needed, other = (ended(mine, start(mine, "echo")) for _ in range(2))
+        backend.broker.join()
+        backend.broker.paused = True
+        waiting = start(mine, "echo", table=needed.key("claim"), label="\0")
+        mine.delete(needed)
+        mine.delete(other)
+        assert mine.storage.keys("") == [needed.key("claim")]
+        mine.delete(waiting)
+        assert mine.storage.keys("") == []
