@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import numba
 from threadpoolctl import threadpool_limits
 
+from core.kernel_cache import KernelCache
 from core.resources import cpu_count
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -19,9 +20,15 @@ Result = TypeVar("Result")
 threadpool_limits(1, user_api="blas")
 
 
+def _compiled(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher._cache = KernelCache(function)  # where `cache=True` would put numba's own
+    return cast(Function, dispatcher)
+
+
 def kernel(function: Function) -> Function:
     """Compile once, cache on disk, and release the GIL while running."""
-    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    return _compiled(function)
 
 
 def vector_kernel(function: Function) -> Function:
@@ -30,9 +37,7 @@ def vector_kernel(function: Function) -> Function:
     It is inlined, or the process that compiled it would call a copy that sums in another order than the one
     in the cache, and the same seed would give other last digits.
     """
-    relaxed = {"reassoc", "contract", "nsz", "arcp"}
-    compiled = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath=relaxed, forceinline=True)
-    return cast(Function, compiled(function))
+    return _compiled(function, fastmath={"reassoc", "contract", "nsz", "arcp"}, forceinline=True)
 
 
 def thread_count() -> int:
