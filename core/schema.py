@@ -5,7 +5,7 @@ from typing import Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
-from core.errors import InputError, unknown_name
+from core.errors import InputError, shortened, unknown_name
 from core.plain import Plain
 
 NOT_APPLICABLE = "(not applicable)"
@@ -64,10 +64,12 @@ class Column(Plain):
         return len(self.states)
 
     def code(self, state: str) -> int:
-        if state not in self.states:
-            listed = ", ".join(map(repr, self.states))
-            raise InputError(f"{self.name!r} has no state {state!r}. Its states are {listed}.")
-        return self.states.index(state)
+        try:
+            return self.states.index(state)
+        except ValueError:
+            listed = ", ".join(map(repr, self.states[:50])) + (" and more" if self.size > 50 else "")
+            message = f"{self.name!r} has no state {shortened(state)!r}. Its states are {listed}."
+            raise InputError(message) from None
 
 
 Schema: TypeAlias = tuple[Column, ...]

@@ -25,9 +25,12 @@ from core.formats.catalog import FormatName
 @click.command()
 @model_argument
 @click.option("--node", help="Only this node.")
-def describe(model: Path, node: str | None) -> None:
+@click.option("--offset", default=0, type=click.IntRange(0, 10**9), help="Rows of a table to skip.")
+@click.option("--limit", type=click.IntRange(1), help="The most rows of a table. A page may hold fewer.")
+def describe(model: Path, node: str | None, offset: int, limit: int | None) -> None:
     """Print each node's parents and distribution, as JSON."""
-    click.echo(json_text({"nodes": operations.distributions(read_model(model), node)}), nl=False)
+    nodes = operations.distributions(read_model(model), node, offset, limit)
+    click.echo(json_text({"nodes": nodes}), nl=False)
 
 
 @click.command()

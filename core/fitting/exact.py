@@ -78,11 +78,11 @@ def exact_models(
 
 def sharpened(table: Tabular, family: Table, options: LearnOptions) -> Tabular:
     """The table with next to no smoothing, if the parents always settle the child, too often to be chance."""
-    count, states = table.probabilities.shape
+    count, states = table.configurations.count, len(table.pooled)
     surprise = -float(table.pooled @ np.log(np.maximum(table.pooled, 1e-300)))
-    likely = table.probabilities.max(axis=1).min() > 0.5 and family.total >= 5 * count
+    likely = table.peaks.min() > 0.5 and family.total >= 5 * count
     if likely and options.smoothing <= 1 and family.total * surprise - count * np.log(states) > LEAST_SAVING:
         sharp = Tabular.fit(family, options.model_copy(update={"smoothing": LEAK * options.smoothing}))
-        if sharp.probabilities.max(axis=1).min() > 1 - 1e-6:
+        if sharp.peaks.min() > 1 - 1e-6:
             return sharp
     return table

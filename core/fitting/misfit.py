@@ -18,8 +18,7 @@ MOST_CLASSES = 64
 def residuals(prediction: Prediction, cells: Floats, uniforms: Floats) -> Floats:
     """P(X < cell) + uniform · P(X = cell). Not applicable counts as above all values."""
     if isinstance(prediction, Categorical):
-        below = np.cumsum(prediction.table, axis=1)[prediction.index, cells.astype(np.int64)]
-        return np.asarray(below - uniforms * prediction.table[prediction.index, cells.astype(np.int64)])
+        return prediction.below(cells) + (1 - uniforms) * np.exp(prediction.log_probability(cells))
     absent = cells == prediction.scale.absent
     through = np.where(absent, 1, np.exp(prediction.log_between(-np.inf, cells)))
     own = np.exp(prediction.log_probability(cells)) * (absent | (prediction.scale.step > 0))

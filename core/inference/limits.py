@@ -12,13 +12,12 @@ Limits: TypeAlias = Mapping[int, Floats]
 
 def log_within(prediction: Prediction, limit: Floats) -> Floats:
     if isinstance(prediction, Categorical):
-        return log(prediction.table @ limit)[prediction.index]
+        return log(prediction.within(limit))
     return prediction.log_between(float(limit[0]), float(limit[1]))
 
 
 def draw_within(prediction: Prediction, limit: Floats, uniforms: Floats) -> Floats:
     """A row that cannot lie within the limit still gets some cell there."""
     if isinstance(prediction, Categorical):
-        table = (prediction.table + 1e-300) * limit
-        return Categorical(table / table.sum(axis=1, keepdims=True), prediction.index).draw(uniforms)
+        return prediction.draw_within(uniforms, limit)
     return prediction.draw_between(uniforms, limit[0], limit[1])

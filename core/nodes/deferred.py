@@ -42,6 +42,15 @@ class Deferred(Categorical):
     def draw(self, uniforms: Floats) -> Floats:
         return self._by_block(lambda block, rows: block.draw(uniforms[rows]))
 
+    def below(self, cells: Floats) -> Floats:
+        return self._by_block(lambda block, rows: block.below(cells[rows]))
+
+    def within(self, allowed: Floats) -> Floats:
+        return self._by_block(lambda block, rows: block.within(allowed))
+
+    def draw_within(self, uniforms: Floats, allowed: Floats) -> Floats:
+        return self._by_block(lambda block, rows: block.draw_within(uniforms[rows], allowed))
+
     def _by_block(self, function: Callable[[Categorical, slice], Floats]) -> Floats:
         """Joins what `function` gives for each block: a dense prediction, and the rows that it is for."""
         out = np.empty(len(self.keys))
@@ -51,9 +60,7 @@ class Deferred(Categorical):
         return out
 
 
-def by_row(probabilities: Callable[[Floats], Floats], parents: Floats, states: int) -> Categorical:
-    """The prediction whose [row, state] are `probabilities(parents)`, deferred if that is over one block."""
-    if parents.shape[1] * states <= BLOCK_CELLS:
-        return Categorical.by_row(probabilities(parents))
-    keys = np.arange(parents.shape[1])
-    return Deferred(lambda rows: probabilities(parents.take(rows, axis=1)), keys, states)
+def by_row(compute: Callable[[Ints], Floats], rows: int, states: int) -> Categorical:
+    """The prediction in which the numbered rows have the probabilities that `compute` gives."""
+    deferred = Deferred(compute, np.arange(rows), states)
+    return deferred if rows * states > BLOCK_CELLS else Categorical.by_row(deferred.probabilities)

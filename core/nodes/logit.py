@@ -78,8 +78,10 @@ class Logit(Conditional):
         return sizes, _starts(sizes)
 
     def predict(self, parents: Floats) -> Categorical:
-        states = self.coefficients.shape[1]
-        return by_row(lambda cells: _predict(*self._layout, cells, self.coefficients), parents, states)
+        def compute(rows: Ints) -> Floats:
+            return _predict(*self._layout, parents.take(rows, axis=1), self.coefficients)
+
+        return by_row(compute, parents.shape[1], self.coefficients.shape[1])
 
     @property
     def parameter_count(self) -> int:

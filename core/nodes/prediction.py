@@ -38,6 +38,20 @@ class Categorical:
     def draw(self, uniforms: Floats) -> Floats:
         return _draw_states(self.table, self.index, uniforms)
 
+    def below(self, cells: Floats) -> Floats:
+        """The probability of the states before each cell."""
+        states = cells.astype(np.int64)
+        return np.asarray(np.cumsum(self.table, axis=1)[self.index, states] - self.table[self.index, states])
+
+    def within(self, allowed: Floats) -> Floats:
+        """The probability of the states at which `allowed` is 1."""
+        return (self.table @ allowed)[self.index]
+
+    def draw_within(self, uniforms: Floats, allowed: Floats) -> Floats:
+        """Draws given an allowed state. A row that rules them all out gets any of them."""
+        table = (self.table + 1e-300) * allowed
+        return _draw_states(table / table.sum(axis=1, keepdims=True), self.index, uniforms)
+
 
 @dataclass(frozen=True, eq=False)
 class Mixture:

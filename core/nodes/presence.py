@@ -6,6 +6,7 @@ import numpy as np
 
 from core.arrays import Bools, Floats
 from core.nodes.base import Conditional, StoredConditional, require
+from core.nodes.deferred import by_row
 from core.nodes.exact import Recoding
 from core.nodes.partial import fit_family, flag_of
 from core.nodes.prediction import Categorical, Mixture, Prediction
@@ -34,8 +35,13 @@ class Presence(Conditional):
         inner, rule = self.inner.predict(parents), self.rule.predict(parents)
         assert isinstance(rule, Categorical)
         if isinstance(inner, Categorical):
-            absent = np.arange(inner.table.shape[1]) == self.absent
-            return Categorical.by_row(_shared(inner.probabilities, absent, rule.probabilities))
+            states = inner.take(np.arange(0)).probabilities.shape[1]
+            absent = np.arange(states) == self.absent
+            return by_row(
+                lambda rows: _shared(inner.take(rows).probabilities, absent, rule.take(rows).probabilities),
+                parents.shape[1],
+                states,
+            )
         absent = (inner.sds == 0) & (inner.means == self.absent)
         return Mixture(
             _shared(inner.weights, absent, rule.probabilities), inner.means, inner.sds, inner.scale

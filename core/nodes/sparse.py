@@ -65,6 +65,25 @@ class SparseMatrix:
         own = self._weights_before[places] - self._weights_before[self.starts[rows]]
         return np.asarray(own + self.backoff[rows] * self._pooled_before[states])
 
+    def masked(self, allowed: Floats) -> "SparseMatrix":
+        """With zeros in the columns of the states that are not allowed."""
+        cells = self.cells[:-1]
+        weights = self.weights[:-1] * allowed[cells % self.states]
+        return SparseMatrix(
+            SparseCells(cells=cells, weights=weights, backoff=self.backoff[:-1]), self.pooled * allowed
+        )
+
+    def sums(self) -> Floats:
+        own = np.bincount(self.cells[:-1] // self.states, self.weights[:-1], len(self.backoff))
+        return np.asarray(own + self.backoff * self.pooled.sum())
+
+    def peaks(self) -> Floats:
+        """The largest entry of each row."""
+        rows, states = np.divmod(self.cells[:-1], self.states)
+        peaks: Floats = self.backoff * self.pooled.max()
+        np.maximum.at(peaks, rows, self.at(rows, states))
+        return peaks
+
     def draw(self, rows: Ints, uniforms: Floats) -> Floats:
         """Inverse CDF by bisection."""
         low, high = np.zeros(len(rows), np.int64), np.full(len(rows), self.states)
@@ -105,3 +124,15 @@ class SparsePrediction(Deferred):
 
     def draw(self, uniforms: Floats) -> Floats:
         return self.matrix.draw(self.keys, uniforms)
+
+    def below(self, cells: Floats) -> Floats:
+        return self.matrix.below(self.keys, cells.astype(np.int64))
+
+    def within(self, allowed: Floats) -> Floats:
+        return self.matrix.masked(allowed).sums()[self.keys]
+
+    def draw_within(self, uniforms: Floats, allowed: Floats) -> Floats:
+        masked, states = self.matrix.masked(allowed), np.flatnonzero(allowed)
+        is_possible = masked.below(self.keys, np.full(len(self.keys), self.states)) > 0
+        any_state = states[(uniforms * len(states)).astype(np.int64)]
+        return np.where(is_possible, masked.draw(self.keys, uniforms), any_state)

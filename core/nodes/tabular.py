@@ -96,6 +96,12 @@ class Tabular(Conditional):
             return self._rows(np.arange(self.configurations.count)).probabilities
         return self.entries
 
+    @property
+    def peaks(self) -> Floats:
+        """The probability of each configuration's likeliest state."""
+        table = self._table
+        return (table.peaks() if isinstance(table, SparseMatrix) else table.max(axis=1))[:-1]
+
     def _rows(self, index: Ints) -> Categorical:
         if isinstance(self._table, SparseMatrix):
             return SparsePrediction(self._table, index)

@@ -38,6 +38,13 @@ def sparse(monkeypatch):
     monkeypatch.setattr(tabular, "DENSE_CELLS", 0)
 
 
+def assert_same_on_some_states(ours, theirs, cells, uniforms):
+    allowed = 1.0 * (np.arange(theirs.table.shape[1]) % 4 == 1)
+    np.testing.assert_allclose(ours.below(cells), theirs.below(cells), atol=1e-12)
+    np.testing.assert_allclose(ours.within(allowed), theirs.within(allowed))
+    np.testing.assert_array_equal(ours.draw_within(uniforms, allowed), theirs.draw_within(uniforms, allowed))
+
+
 @pytest.mark.parametrize("smoothing", [0, 1e-12, 1, 30])
 def test_a_sparse_table_predicts_and_draws_as_the_dense_one(monkeypatch, smoothing):
     rows, options, random = family(), LearnOptions(smoothing=smoothing), np.random.default_rng(1)
@@ -54,6 +61,8 @@ def test_a_sparse_table_predicts_and_draws_as_the_dense_one(monkeypatch, smoothi
     np.testing.assert_allclose(ours.take(np.array([7, 7, 2])).probabilities, theirs.probabilities[[7, 7, 2]])
     np.testing.assert_allclose(ours.log_probability(cells[0]), theirs.log_probability(cells[0]), atol=1e-12)
     np.testing.assert_array_equal(ours.draw(uniforms), theirs.draw(uniforms))
+    assert_same_on_some_states(ours, theirs, cells[0], uniforms)
+    np.testing.assert_allclose(model.peaks, dense.peaks)
     assert model.predict(cells[1:, :0]).probabilities.shape == (0, 40)
 
 
@@ -113,8 +122,7 @@ def test_memory_follows_the_rows_of_two_columns_of_5000_labels():
     rows = table((label("a", 5000), a), (label("b", 5000), b))
 
     def use():
-        models = (Tabular.fit(rows.select(nodes), LearnOptions()) for nodes in ([0], [1, 0]))
-        file = dumps(Network(rows.schema, ((), (0,)), tuple(models)))
+        file = dumps(learn(rows, LearnOptions(constraints={"required": [["a", "b"]]})))
         network = loads(file)
         assert len(file) < 1_000_000
         first, second = drawn(network, 5000)
@@ -146,6 +154,7 @@ def test_a_logit_predicts_the_same_in_blocks(monkeypatch):
     blocks = model.predict(rows.cells[1:])
     np.testing.assert_array_equal(blocks.draw(uniforms), whole.draw(uniforms))
     np.testing.assert_allclose(blocks.log_probability(rows.cells[0]), whole.log_probability(rows.cells[0]))
+    assert_same_on_some_states(blocks, whole, rows.cells[0], uniforms)
     assert "table" not in vars(blocks)
     np.testing.assert_allclose(blocks.table[blocks.index], whole.probabilities)
     np.testing.assert_allclose(blocks.take(np.array([9, 9, 1])).probabilities, whole.probabilities[[9, 9, 1]])
