@@ -1,7 +1,8 @@
 """Read a file into the table that is learned from and the profile that the user sees."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from core.compute import parallel_map
 from core.errors import unknown_name
 from core.reading.blanks import settle_blanks
 from core.reading.draft import Draft
-from core.reading.entries import Entries
+from core.reading.entries import Entries, Parsed
 from core.reading.kinds import decide, first_reading
 from core.reading.markers import DOUBTFUL
 from core.reading.options import Limits, ReadOptions
@@ -19,9 +20,11 @@ from core.reading.profile import Profile
 from core.reading.raw import Raw
 from core.reading.source import read_raw
 from core.reading.spelling import Habits, chosen_for, settled
+from core.reading.totals import without_totals
 from core.table import Table
 
 PREVIEW_ROWS, PREVIEW_LENGTH = 10, 80
+Result = TypeVar("Result")
 
 
 class Reading(NamedTuple):
@@ -37,8 +40,13 @@ def read_table(
     raw = read_raw(file, options, limits or Limits())
     for name in options.columns.keys() - set(raw.table.column_names):
         raise unknown_name("column", name, raw.table.column_names)
-    cells = np.empty((raw.table.num_columns, raw.table.num_rows))
-    drafts = _draft_columns(raw, options, cells)
+    while True:
+        cells = np.empty((raw.table.num_columns, raw.table.num_rows))
+        columns, readings, habits = _parse_columns(raw, options, cells)
+        if options.keep_totals or not (shorter := without_totals(raw, columns, readings)):
+            break
+        raw = shorter
+    drafts = _draft_columns(raw, options, columns, readings, habits)
     settle_blanks(drafts, options)
     profile = _profile(raw, drafts)
     kept = [draft for draft in drafts if draft.column]
@@ -50,35 +58,54 @@ def read_table(
     )
 
 
-def _draft_columns(raw: Raw, options: ReadOptions, cells: Floats) -> list[Draft]:
+def _each_column(raw: Raw, work: Callable[[int], Result]) -> list[Result]:
+    positions = range(raw.table.num_columns)
+    # Short columns are mostly Python's work, which threads only slow down.
+    return parallel_map(work, positions) if raw.table.num_rows > 5_000 else list(map(work, positions))
+
+
+def _parse_columns(
+    raw: Raw, options: ReadOptions, cells: Floats
+) -> tuple[list[Entries], list[Parsed | None], Habits]:
     """Each column is first read alone. What they show together then settles what is left open."""
     columns = [
         Entries.of(raw, *parts)
         for parts in zip(raw.table.column_names, raw.table.columns, cells, strict=True)
     ]
     chosen = [chosen_for(column.name, options) for column in columns]
-    # Short columns are mostly Python's work, which threads only slow down.
-    each = parallel_map if raw.table.num_rows > 5_000 else lambda work, items: list(map(work, items))
-    readings = each(lambda position: first_reading(columns[position], chosen[position]), range(len(columns)))
+    readings = _each_column(raw, lambda position: first_reading(columns[position], chosen[position]))
     habits = Habits.of(readings)
+
+    def settle(position: int) -> Parsed | None:
+        parsed, missing = readings[position], chosen[position].missing
+        return parsed and settled(columns[position], parsed, missing, habits.decimal, habits.date_order)
+
+    return columns, _each_column(raw, settle), habits
+
+
+def _draft_columns(
+    raw: Raw, options: ReadOptions, columns: list[Entries], readings: list[Parsed | None], habits: Habits
+) -> list[Draft]:
     blank = frozenset(marker for marker in habits.markers if marker.lower() in DOUBTFUL)
     if raw.na_is_blank is not None:
         blank = blank | {"NA"} if raw.na_is_blank else blank - {"NA"}
 
     def draft(position: int) -> Draft:
-        entries, parsed, choices = columns[position], readings[position], chosen[position]
-        if parsed:
-            parsed = settled(entries, parsed, choices.missing, habits.decimal, habits.date_order)
-        result = decide(entries, parsed, choices, blank, first=position == 0)
+        entries, parsed = columns[position], readings[position]
+        choices = chosen_for(entries.name, options)
+        if entries.name in raw.indexes and choices.kind is None:
+            result = Draft.left_out(entries.name, "it is an index")
+        else:
+            result = decide(entries, parsed, choices, blank, first=position == 0)
         result.facts.setdefault("missing", entries.array.null_count)
         return result
 
-    return each(draft, range(len(columns)))
+    return _each_column(raw, draft)
 
 
 def _profile(raw: Raw, drafts: list[Draft]) -> Profile:
     columns = tuple(draft.profile() for draft in drafts)
-    doubts = [column.doubt.message for column in columns if column.doubt]
+    doubts = filter(None, [raw.doubt, *(column.doubt.message for column in columns if column.doubt)])
     column_notes = [f"{column.name}: {note}" for column in columns for note in column.notes]
     top = [array.cast(pa.string()).to_pylist() for array in raw.table[:PREVIEW_ROWS].columns]
     return Profile(
@@ -88,5 +115,7 @@ def _profile(raw: Raw, drafts: list[Draft]) -> Profile:
         file_notes=tuple(raw.notes),
         preview=tuple(tuple((cell or "")[:PREVIEW_LENGTH] for cell in row) for row in zip(*top, strict=True)),
         sheets=raw.sheets,
+        encodings=raw.encodings,
+        doubt=raw.doubt,
         settings=raw.settings,
     )

@@ -2,44 +2,155 @@
 
 import codecs
 import io
-import math
 import re
+from dataclasses import dataclass, replace
 from itertools import filterfalse, islice
 
-from charset_normalizer import from_bytes
-
 from core.errors import InputError
+from core.reading.profile import EncodingChoice
+from core.reading.raw import Raw
+from core.reading.wording import shown
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251"]
+WESTERN = "cp1252"
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+CODE_PAGES = {
+    WESTERN: "Western European",
+    "cp1250": "Central European",
+    "cp1257": "Baltic",
+    "cp1254": "Turkish",
+    "cp1253": "Greek",
+    "cp1251": "Cyrillic",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "big5hkscs": "Traditional Chinese",
+    "cp949": "Korean",
+}
 """What spreadsheets save in. With more to choose from, the detector mistakes these for them."""
-DOCUMENT = re.compile(rb"\s*(<\?xml|<!doctype|<html|<table|%PDF|\[\s*\{|\{\s*\")", re.I)
+DETECTED = [*UNICODE, *(name for name in CODE_PAGES if name != "cp1257")]  # It takes Nordic for Baltic.
+# Western files are the commonest, and often have only an accent or two. Against the Western reading, another
+# is in question with CHALLENGE times its confidence, and settled with twice its confidence and LEAD more.
+CHALLENGE, LEAD = 1.5, 0.02
+SAMPLE_LINES, MOST_CHOICES = 20_000, 5
+WORD = re.compile(rb"[@-~\x80-\xff]+")  # The second byte of a character may be any from @ on.
+SIGN = re.compile(rb"[\x80-\xbf\xd7\xf7]|\xb0[CF]|\xb5[a-zA-Z]")  # £, °C and µg tell of no language.
+DOCUMENT = re.compile(rb"\s*(<\?xml|<!doctype|<html|<table|%PDF)", re.I)
 
 
-def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+@dataclass(frozen=True)
+class Encoding:
+    name: str
+    choices: tuple[EncodingChoice, ...] = ()
+    """The readings of a file in a code page, the likeliest first."""
+    in_doubt: bool = False
+
+    def noted(self, raw: Raw) -> Raw:
+        """The table with this encoding among its settings, and with what the user must know of it."""
+        chosen, settings = raw.settings.encoding, raw.settings.model_copy(update={"encoding": self.name})
+        raw = replace(raw, settings=settings, encodings=self.choices)
+        if self.in_doubt:
+            ways = " or ".join(f"`{way.encoding}` for {shown(way.example)}" for way in self.choices)
+            doubt = f"The file does not settle how its letters are read. Set `encoding` to {ways}."
+            return replace(raw, doubt=doubt)
+        if chosen or self.name == "utf-8":
+            return raw
+        example = f", as in {shown(self.choices[0].example)}" if self.choices else ""
+        note = f"Read the text as {self.name}{example}. If letters look wrong, set `encoding`."
+        return replace(raw, notes=[note, *raw.notes])
+
+
+def as_utf8(data: bytes, chosen: str | None) -> tuple[bytes, Encoding]:
     """The text as UTF-8 with no byte-order mark, and the encoding that it had."""
-    encoding = encoding or _detected(data)
+    encoding = Encoding(chosen) if chosen else _detected(data)
     try:
-        if not (encoding == "utf-8" and data.isascii()):
-            data = data.decode(encoding).encode()
+        if not (encoding.name == "utf-8" and data.isascii()):
+            data = data.decode(encoding.name).encode()
     except LookupError:
-        raise InputError(f"There is no text encoding named {encoding!r}. Try utf-8 or cp1252.") from None
+        raise InputError(f"There is no text encoding named {chosen!r}. Try utf-8 or cp1252.") from None
     except ValueError as error:
         _refuse_documents(data)
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
-            f"Line {line:,} is not valid {encoding}. The file is cut off, or it needs another `encoding`."
+            f"Line {line:,} is not valid {encoding.name}. "
+            "The file is cut off, or it needs another `encoding`."
         ) from None
     data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
     _refuse_documents(data)
     return data, encoding
 
 
-def _detected(data: bytes) -> str:
-    """Most lines of a table are plain ASCII and tell nothing, so the detector gets the others."""
-    lines = () if data.isascii() else filterfalse(bytes.isascii, io.BytesIO(data))
-    sample = data[: 2**16] if 0 in data[:64] else b"".join(islice(lines, 100))
-    found = [match.encoding for match in from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf)]
-    return "utf-8" if not found or ("utf_8" in found and 0 not in sample) else found[0].replace("_", "-")
+def _detected(data: bytes) -> Encoding:
+    """Most of a table is ASCII or repetition, which tells nothing, so the detector gets the other words."""
+    if 0 in data[:64] or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return Encoding(next((name for name in _confidences(data[: 2**16]) if "16" in name), "utf-8"))
+    lines = filterfalse(bytes.isascii, io.BytesIO(b"" if data.isascii() else data))
+    sample = b"".join(islice(lines, 100))
+    if _is_utf8(sample):
+        return Encoding("utf-8")
+    sample += b"".join(islice(lines, SAMPLE_LINES))
+    words = list(filterfalse(bytes.isascii, dict.fromkeys(WORD.findall(sample[: 2**22]))))
+    evidence = b"\n".join(filterfalse(SIGN.fullmatch, words))
+    confidences = _confidences(b"\n%s\n" % evidence) if len(evidence) > 1 else {}
+    likely = [name for name, value in confidences.items() if 4 * value >= max(confidences.values())]
+    readings = _readings(words, [*likely, *CODE_PAGES])
+    if not readings:
+        return Encoding("utf-8")
+    best = next(iter(readings))
+    top = confidences.get(best, 0)
+    western = max((value for name, value in confidences.items() if _agree(evidence, name)), default=0)
+    settled = top >= 2 * western + LEAD
+    name = best if settled or WESTERN not in readings else WESTERN
+    in_doubt = not settled and top > CHALLENGE * western
+    return Encoding(name, _choices({name: readings[name]} | readings), in_doubt)
+
+
+def _confidences(sample: bytes) -> dict[str, float]:
+    import chardet
+
+    found = chardet.detect_all(sample, ignore_threshold=True, include_encodings=DETECTED, compat_names=False)
+    return {match["encoding"]: match["confidence"] for match in found if match["encoding"]}
+
+
+def _is_utf8(sample: bytes) -> bool:
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(sample)  # A file that is cut off is still UTF-8.
+    except UnicodeError:
+        return False
+    return True
+
+
+def _agree(text: bytes, name: str) -> bool:
+    return text.decode(name, "replace") == text.decode(WESTERN, "replace")
+
+
+def _readings(words: list[bytes], names: list[str]) -> dict[str, list[str]]:
+    """The words in each of the code pages that can read them."""
+    readings = {}
+    for name in filter(CODE_PAGES.__contains__, dict.fromkeys(names)):
+        try:
+            readings[name] = b"\n".join(words).decode(name).split("\n")
+        except UnicodeError:
+            continue
+    return readings
+
+
+def _choices(readings: dict[str, list[str]]) -> tuple[EncodingChoice, ...]:
+    """The first readings that differ, each with as few words as tell them all apart."""
+    distinct: dict[str, list[str]] = {}
+    for name, words in readings.items():
+        if len(distinct) < MOST_CHOICES and words not in distinct.values():
+            distinct[name] = words
+    examples = [""] * len(distinct)
+    for spellings in sorted(zip(*distinct.values(), strict=True), key=lambda word: -len(set(word))):
+        longer = [f"{example} {word}".lstrip(" ") for example, word in zip(examples, spellings, strict=True)]
+        if not examples[0] or len(set(longer)) > len(set(examples)):
+            examples = longer
+    return tuple(
+        EncodingChoice(encoding=name, label=CODE_PAGES[name], example=example[:80])
+        for name, example in zip(distinct, examples, strict=True)
+    )
 
 
 def _refuse_documents(data: bytes) -> None:

@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator
 from core.arrow import from_texts
 from core.formulas import restored
 from core.reading.body import Body
-from core.reading.decoding import as_utf8
 from core.reading.layout import FIGURE, HEAD, extent, find_start, named
 from core.reading.options import Limits, ReadOptions
 from core.reading.raw import Raw, check_shape, long_cell
@@ -21,12 +20,10 @@ QUOTED = rb'"[^"]*(?:""[^"]*)*"'
 
 
 def read_delimited(data: bytes, options: ReadOptions, limits: Limits, known: Collection[str]) -> Raw:
-    data, encoding = as_utf8(data, options.encoding)
+    """`data` is UTF-8."""
     if known:  # Blank lines at the end are no rows, but a line of blank cells is one.
         data = data.rstrip(b"\r\n")
     notes = []
-    if encoding != "utf-8" and not options.encoding:
-        notes.append(f"Read the text as {encoding}. If letters look wrong, set `encoding`.")
     csv.field_size_limit(limits.max_cell_length)
     separator = options.separator
     if declared := re.match(rb'"?sep=([\t,;|])"?(?=[\r\n])', data):
@@ -58,7 +55,7 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits, known: Col
     if short:
         notes.append(f"{counted(short, 'row')} end early. The cells that they lack count as blanks.")
     header_row = 0 if start.header is None else start.header + 1
-    found = {"separator": separator, "encoding": encoding, "header_row": header_row}
+    found = {"separator": separator, "header_row": header_row}
     return named(
         Raw(table, options.model_copy(update=found), notes + start.notes, na_is_blank=na_is_blank), header
     )

@@ -75,7 +75,21 @@ class _Head:
         repeating = all(len({cells[column] for cells in below}) < len(below) for column in self.used)
         return self.names_all(row) and repeating and not any(self.recurs(row, column) for column in self.used)
 
+    def labels_recur(self, row: int) -> bool:
+        """Whether the row's cells are among the labels below them, in most of the columns that repeat any."""
+        below = [self.rows[other] for other in self.filled if other > row]
+        # A header comes again as a whole, and seldom, where files were joined.
+        if below.count(self.rows[row]) < len(below) / 5:
+            below = [cells for cells in below if cells != self.rows[row]]
+        columns = {column: [cells[column] for cells in below] for column in self.used}
+        repeating = [column for column, cells in columns.items() if 2 * len(set(cells)) <= len(cells)]
+        named = [column for column in repeating if self.rows[row][column]]
+        found = sum(self.rows[row][column] in columns[column] for column in named)
+        return found > len(named) / 2 and found >= min(2, len(self.used))
+
     def is_data(self, row: int) -> bool:
+        if not self.figures:
+            return self.labels_recur(row)
         cells = [cell for column in self.figures if (cell := self.rows[row][column]) and not is_marker(cell)]
         if not cells or not all(FIGURE.fullmatch(cell) for cell in cells) or _numbered(cells):
             return False

@@ -46,7 +46,9 @@ class ColumnOptions(Plain):
 class ReadOptions(Plain):
     """Choices for one file. Whatever is left out is inferred."""
 
-    sheet: str | None = Field(default=None, description="The sheet of a workbook, by name.")
+    sheet: str | None = Field(
+        default=None, description="The sheet of a workbook, file of an archive or table of a JSON document."
+    )
     header_row: int | None = Field(
         default=None, ge=0, le=1000, description="The row of column names, from 1; 0 if there is none."
     )
@@ -56,4 +58,5 @@ class ReadOptions(Plain):
     encoding: str | None = Field(default=None, max_length=40, description="Such as `utf-8` or `cp1251`.")
     decimal: DecimalMark | None = Field(default=None, description="The decimal mark of every column.")
     date_order: DateOrder | None = Field(default=None, description="The date order of every column.")
+    keep_totals: bool | None = Field(default=None, description="Whether rows of totals count as data.")
     columns: dict[str, ColumnOptions] = Field(default={}, description="Choices by column name.")

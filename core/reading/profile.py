@@ -29,6 +29,14 @@ class Doubt(Plain):
     choices: tuple[Choice, ...]
 
 
+class EncodingChoice(Plain):
+    """One way to read the letters of a file that is not Unicode."""
+
+    encoding: str = Field(description="What to set as the file's `encoding` to make this choice.")
+    label: str
+    example: str = Field(description="A word of the file, read in this way.")
+
+
 class ColumnProfile(Plain):
     name: str
     kind: Kind
@@ -50,10 +58,14 @@ class Profile(Plain):
     file_notes: tuple[str, ...] = Field(default=(), description="The notes on the file alone.")
     preview: tuple[tuple[str, ...], ...] = Field(default=(), description="The first rows, as written.")
     sheets: tuple[str, ...] = ()
+    encodings: tuple[EncodingChoice, ...] = Field(default=(), description="The one in force comes first.")
+    doubt: str | None = Field(default=None, description="Set while one of the `encodings` must be chosen.")
     settings: ReadOptions = Field(default=ReadOptions(), description="The file's settings in force.")
 
     def check_ready(self, columns: Collection[str] | None = None) -> None:
-        """Refuse to learn from `columns` (all by default) while one is in doubt or is left out."""
+        """Refuse to learn from `columns` (all by default) while one is left out, or anything is in doubt."""
+        if self.doubt:
+            raise InputError(self.doubt)
         wanted = [column for column in self.columns if columns is None or column.name in columns]
         if doubts := [column.doubt.message for column in wanted if column.doubt]:
             raise InputError(" ".join(doubts[:5]))

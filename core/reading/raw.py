@@ -6,21 +6,27 @@ import pyarrow as pa
 
 from core.errors import InputError
 from core.reading.options import Limits, ReadOptions
+from core.reading.profile import EncodingChoice
 
 
 @dataclass
 class Raw:
     table: pa.Table
-    """Text, null where a cell is empty. Only the numbers of a Parquet file are not text."""
+    """Text, null where a cell is empty. Only the numbers of Parquet, SPSS and Stata files are not text."""
     settings: ReadOptions
     notes: list[str] = field(default_factory=list)
     sheets: tuple[str, ...] = ()
     unnamed: frozenset[str] = frozenset()
     """Columns whose name is ours, because their header cell is empty."""
     native: frozenset[str] = frozenset()
-    """Columns that a workbook stores as numbers, so that their decimal mark is certain."""
+    """Columns of text that the file stores as numbers, so that their decimal mark is certain."""
+    indexes: frozenset[str] = frozenset()
+    """Columns that the file declares to be the keys of its rows."""
     na_is_blank: bool | None = None
     """What the file's quotes say of the text NA, if anything."""
+    encodings: tuple[EncodingChoice, ...] = ()
+    doubt: str | None = None
+    """The request to choose among the `encodings`, if the file leaves them open."""
 
 
 def check_shape(rows: int, columns: int, limits: Limits) -> None:

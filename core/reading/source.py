@@ -1,62 +1,83 @@
 """From a file of any accepted format to its raw table, within the limits."""
 
-import gzip
-import io
-import zlib
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from core.errors import InputError
+from core.errors import InputError, unknown_name
+from core.reading.decoding import as_utf8
 from core.reading.options import Limits, ReadOptions
+from core.reading.packing import ZIP, unpacked
 from core.reading.raw import Raw, check_bytes, check_shape, long_cell
 from core.reading.trimming import trimmed
 from core.reading.wording import shown
 
-GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1\x15", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+PARQUET, WORKBOOKS = b"PAR1\x15", (ZIP, b"\xd0\xcf\x11\xe0")
+SPSS_OR_STATA = re.compile(rb"\$FL[23]@\(#\)|<stata_dta>|[\x68-\x73][\x01\x02]\x01\0")
+JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[{"]|\]\s*\Z|(null|true|false|[-\d.eE]+)\s*,[^\[\n]*[\]\n]))')
 
 
-def read_raw(file: bytes | Path, options: ReadOptions, limits: Limits, known: Collection[str] = ()) -> Raw:
-    """The format is told by the content. With `known` column names, as for prediction, all rows stay."""
+def read_raw(
+    file: bytes | Path,
+    options: ReadOptions,
+    limits: Limits,
+    known: Collection[str] = (),
+    states: Mapping[str, Collection[str]] | None = None,
+) -> Raw:
+    """The format is told by the content.
+
+    With `known` column names, as for prediction, all rows stay. Where a file holds both codes and their
+    labels, the `states` of those columns tell which is wanted.
+    """
     check_bytes(file.stat().st_size if isinstance(file, Path) else len(file), limits)
-    data = file.read_bytes() if isinstance(file, Path) else file
-    if data.startswith(GZIP):
-        data = _unpacked(data, limits)
-    # Each format's library is loaded only for its own files.
-    if data.startswith(PARQUET):
-        from core.reading.parquet import read_parquet
-
-        raw = read_parquet(data, options, limits)
-    elif data.startswith(WORKBOOKS):
-        from core.reading.workbook import read_workbook
-
-        raw = read_workbook(data, options, limits, known)
-    else:
-        from core.reading.delimited import read_delimited
-
-        raw = read_delimited(data, options, limits, known)
-    if not known and not data.startswith(PARQUET):
-        raw = trimmed(raw)
+    packing = unpacked(file.read_bytes() if isinstance(file, Path) else file, options.sheet, limits)
+    inner = options.model_copy(update={"sheet": None}) if options.sheet in packing.names else options
+    raw = _read(packing.data, inner, limits, known, states or {})
+    if packing.names and inner.sheet and inner.sheet not in raw.sheets:
+        raise unknown_name("file", inner.sheet, packing.names)
     if not raw.table.num_rows or not raw.table.num_columns:
         raise InputError("The table has no rows of data below its header.")
     check_shape(raw.table.num_rows, raw.table.num_columns, limits)
     for name, column in zip(raw.table.column_names, raw.table.columns, strict=True):
         _check_lengths(name, column, limits)
-    return raw
+    if known and raw.doubt:
+        raise InputError(raw.doubt)
+    return packing.noted(raw, options.sheet)
 
 
-def _unpacked(data: bytes, limits: Limits) -> bytes:
-    unpacked = io.BytesIO()
-    try:
-        with gzip.open(io.BytesIO(data)) as packed:
-            while piece := packed.read(2**22):
-                check_bytes(unpacked.tell() + len(piece), limits)
-                unpacked.write(piece)
-    except (EOFError, OSError, zlib.error):
-        raise InputError("The gzip file is cut off or damaged. Pack or upload it again.") from None
-    return unpacked.getvalue()
+def _read(
+    data: bytes,
+    options: ReadOptions,
+    limits: Limits,
+    known: Collection[str],
+    states: Mapping[str, Collection[str]],
+) -> Raw:
+    # Each format's library is loaded only for its own files.
+    if data.startswith(PARQUET):
+        from core.reading.parquet import read_parquet
+
+        return read_parquet(data, options, limits)
+    if SPSS_OR_STATA.match(data):
+        from core.reading.labelled import read_labelled
+
+        return read_labelled(data, options, limits, states)
+    if data.startswith(WORKBOOKS):
+        from core.reading.workbook import read_workbook
+
+        raw = read_workbook(data, options, limits, known)
+    else:
+        text, encoding = as_utf8(data, options.encoding)
+        if JSON.match(text):
+            from core.reading.records import read_json
+
+            return encoding.noted(read_json(text, options, limits, known))
+        from core.reading.delimited import read_delimited
+
+        raw = encoding.noted(read_delimited(text, options, limits, known))
+    return raw if known else trimmed(raw)
 
 
 def _check_lengths(name: str, column: pa.ChunkedArray, limits: Limits) -> None:

@@ -1,19 +1,15 @@
-"""The rows below a header that are not data: empty ones, repeated headers, totals and footnotes."""
+"""The rows whose text shows that they are not data: empty ones, repeated headers, totals and footnotes."""
 
-import math
 import re
 from dataclasses import replace
 from functools import reduce
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from core.arrow import text
-from core.reading.entries import Entries
 from core.reading.layout import FIGURE
 from core.reading.markers import is_marker
-from core.reading.numbers import parse_numbers
 from core.reading.raw import Raw
 from core.reading.wording import counted, listed
 
@@ -35,7 +31,8 @@ def trimmed(raw: Raw) -> Raw:
         notes.append(f"Skipped the header where it is repeated ({counted(pc.sum(headers).as_py(), 'row')}).")
         table = table.filter(pc.or_kleene(pc.is_null(headers), pc.invert(headers)))
     below: list[str] = []
-    while table.num_rows > 1 and len(below) < 20 and (remark := _closing_remark(table)):
+    totals = not raw.settings.keep_totals
+    while table.num_rows > 1 and len(below) < 20 and (remark := _closing_remark(table, totals)):
         below.insert(0, remark)
         table = table[: table.num_rows - 1]
     if below:
@@ -64,7 +61,7 @@ def _headers(table: pa.Table, names: list[str]) -> pa.ChunkedArray | None:
     return found[0] if len(found) > 1 else None
 
 
-def _closing_remark(table: pa.Table) -> str | None:
+def _closing_remark(table: pa.Table, totals: bool) -> str | None:
     """A text from the last row, if that row is a total or a remark."""
     last = [(column[-1].as_py() or "").strip() for column in table.columns]
     filled = [position for position, cell in enumerate(last) if cell]
@@ -72,24 +69,15 @@ def _closing_remark(table: pa.Table) -> str | None:
         position for position in filled if not (FIGURE.fullmatch(last[position]) or is_marker(last[position]))
     ]
     if not words:
-        return _unlabelled_sum(table, last)
+        return None
     column, cell = table.column(words[0]), last[words[0]]
     summary = len(words) == 1 and (TOTAL.fullmatch(cell) or (AVERAGE.fullmatch(cell) and len(column) > 20))
     remark = filled == [0] and bool(REMARK.fullmatch(cell))
     if remark:  # In a column of long texts, one more is no remark.
         texts = [value for value in column[:-1][:20].to_pylist() if value]
         remark = sum(bool(REMARK.fullmatch(value)) for value in texts) <= len(texts) / 2
-    return cell if (summary or remark) and pc.sum(pc.equal(column, column[-1])).as_py() == 1 else None
-
-
-def _unlabelled_sum(table: pa.Table, last: list[str]) -> str | None:
-    """A number that sums those above it, in the only row that leaves some column empty."""
-    if not any(column.null_count == 1 and not cell for column, cell in zip(table.columns, last, strict=True)):
-        return None
-    for column, cell in zip(table.columns, last, strict=True):
-        if cell:
-            above, total = np.split(parse_numbers(Entries("", column), None, None).values, [-1])
-            above = above[np.abs(above) < 1e100]  # without blanks, and with no overflow
-            if total[0] and math.isclose(above.sum(), total[0]) and len(np.unique(above)) > 3:
-                return cell
-    return None
+    return (
+        cell
+        if ((summary and totals) or remark) and pc.sum(pc.equal(column, column[-1])).as_py() == 1
+        else None
+    )

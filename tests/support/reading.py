@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+import zipfile
 
 import xlsxwriter
 
@@ -62,3 +63,11 @@ def orders(rows=40, towns=("Köln", "Besançon", "São Paulo")):
         ]
         for _ in range(rows)
     ]
+
+
+def as_zip(files, method=zipfile.ZIP_DEFLATED):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()

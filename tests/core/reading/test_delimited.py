@@ -88,14 +88,14 @@ def test_code_pages(encoding, towns):
     assert "set `encoding`" in reading.profile.notes[0]
 
 
-@pytest.mark.parametrize(
-    ("encoding", "towns"),
-    [("cp1250", ("Łódź", "Kraków")), ("cp932", ("東京", "さっぽろ")), ("gb18030", ("北京", "上海"))],
-)
-def test_other_code_pages_get_a_note_and_are_read_by_name(encoding, towns):
-    text = as_text(orders(towns=towns))
-    assert "set `encoding`" in read(text.encode(encoding)).profile.notes[0]
-    assert values(read(text.encode(encoding), encoding=encoding)) == values(read(text))
+@pytest.mark.parametrize("seed", range(8))
+def test_a_first_row_whose_labels_recur_is_data(seed):
+    draw = random.Random(seed)
+    labels = [["yes", "no"], ["yes", "no"], ["oak", "ash", "elm"], [f"tree {a}" for a in "abcdefghijklmnopq"]]
+    rows = [[draw.choice(column) for column in labels[: seed % 4 + 1]] for _ in range(draw.choice([25, 300]))]
+    assert read(as_text(rows)).profile.rows == len(rows)
+    header = ["smoker", "ill", "oak", "plot"][: len(rows[0])]  # A name may also be one of the labels.
+    assert list(values(read(as_text([header, *rows[:9], header, *rows[9:]])))) == header
 
 
 def test_the_encoding_separator_and_header_row_can_be_chosen():
@@ -171,7 +171,6 @@ def test_small_and_odd_tables(text, expected):
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
         (bytes(1000), "not a table"),
         ("<!DOCTYPE html>\n<p>a,b</p>\n", "not a table"),
-        ('[{"a": 1, "b": 2},\n{"a": 3, "b": 4}]', "not a table"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )

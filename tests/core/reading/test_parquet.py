@@ -60,3 +60,17 @@ def test_refusals():
         read(data, {"max_bytes": 100_000})
     with pytest.raises(InputError, match="no rows"):
         read(saved(x=pa.array([], pa.int64())))
+
+
+def test_int96_times_keep_their_year():
+    moments, file = [datetime(9999, 12, 31), datetime(1500, 1, 2), datetime(2024, 3, 1)], io.BytesIO()
+    pq.write_table(
+        pa.table({"until": moments}), file, use_deprecated_int96_timestamps=True, store_schema=False
+    )
+    assert values(read(file.getvalue())) == {"until": ["9999-12-31", "1500-01-02", "2024-03-01"]}
+
+
+def test_the_index_of_pandas_is_left_out_unless_it_is_chosen():
+    data = saved(x=[0.5] * 20, __index_level_0__=[n * 7 % 13 for n in range(20)])
+    assert list(values(read(data))) == ["x"]
+    assert len(values(read(data, columns={"__index_level_0__": {"kind": "numeric"}}))) == 2
