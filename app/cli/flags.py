@@ -67,6 +67,7 @@ reading = group(
     _flag("--encoding", ReadOptions, "encoding", type=str),
     _flag("--decimal", ReadOptions, "decimal", type=click.Choice(get_args(DecimalMark))),
     _flag("--date-order", ReadOptions, "date_order", type=click.Choice(get_args(DateOrder))),
+    _flag("--keep-totals/--no-keep-totals", ReadOptions, "keep_totals"),
     click.option(
         "--kind",
         "kinds",

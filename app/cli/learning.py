@@ -17,6 +17,7 @@ from app.cli.terminal import (
     quiet_option,
     read_model,
     table_argument,
+    table_file,
     writing_to,
 )
 from app.services import operations
@@ -43,7 +44,7 @@ def _read(table: Path, given: dict[str, Any]) -> "Reading":
     options = flags.read_options(given)
     from core.reading.dataset import read_table
 
-    return read_table(table, options, Settings().table_limits)
+    return read_table(table_file(table), options, Settings().table_limits)
 
 
 def _prepared(table: Path, given: dict[str, Any], quiet: bool) -> tuple["Table", LearnOptions, list[str]]:
@@ -61,7 +62,8 @@ def _prepared(table: Path, given: dict[str, Any], quiet: bool) -> tuple["Table",
 @table_argument
 @flags.reading
 @click.option("--json", "as_json", is_flag=True, help="Print everything that the reader found, as JSON.")
-def inspect(table: Path, as_json: bool, **given: Any) -> None:
+@quiet_option
+def inspect(table: Path, as_json: bool, quiet: bool, **given: Any) -> None:
     """Show how a table is read: each column's kind, and the notes."""
     profile = _read(table, given).profile
     if as_json:
@@ -74,8 +76,11 @@ def inspect(table: Path, as_json: bool, **given: Any) -> None:
         facts += [f"{column.min} to {column.max}"] if column.min is not None else []
         facts += [f"{column.missing:,} blank"] if column.missing else []
         click.echo(f"{column.name:{width}}  {column.kind:11}  {', '.join(facts)}".rstrip())
-    for note in profile.notes:
+    for note in () if quiet else profile.notes:
         click.echo(f"Note: {note}")
+    if len(profile.encodings) > 1 and not quiet:
+        for choice in profile.encodings:
+            click.echo(f"  --encoding {choice.encoding:10} {choice.label:20} {choice.example!r}")
 
 
 @click.command()

@@ -27,7 +27,8 @@ from core.formats.catalog import FormatName
 @click.option("--node", help="Only this node.")
 @click.option("--offset", default=0, type=click.IntRange(0, 10**9), help="Rows of a table to skip.")
 @click.option("--limit", type=click.IntRange(1), help="The most rows of a table. A page may hold fewer.")
-def describe(model: Path, node: str | None, offset: int, limit: int | None) -> None:
+@quiet_option
+def describe(model: Path, node: str | None, offset: int, limit: int | None, quiet: bool) -> None:
     """Print each node's parents and distribution, as JSON."""
     nodes = operations.distributions(read_model(model), node, offset, limit)
     click.echo(json_text({"nodes": nodes}), nl=False)
@@ -36,7 +37,8 @@ def describe(model: Path, node: str | None, offset: int, limit: int | None) -> N
 @click.command()
 @click.argument("first", type=INPUT)
 @click.argument("second", type=INPUT)
-def compare(first: Path, second: Path) -> None:
+@quiet_option
+def compare(first: Path, second: Path, quiet: bool) -> None:
     """List the shared, reversed and missing arcs of two models."""
     from core.evaluate import comparison
 

@@ -14,6 +14,7 @@ from app.cli.terminal import (
     quiet_option,
     read_model,
     table_argument,
+    table_file,
     table_format,
     writing_to,
 )
@@ -40,8 +41,9 @@ def _apply(
 
     with writing_to(output, model, table) as file:
         network, limits = read_model(model), Settings().table_limits
+        source: Any = table_file(table)
         with ProgressLine(quiet) as progress:
-            rows, notes = operations.apply_network(network, kind, target, table, options, limits, progress)
+            rows, notes = operations.apply_network(network, kind, target, source, options, limits, progress)
         writing.check_size(format, rows.num_rows, rows.num_columns)
         file.writelines(writing.stream([rows], format, given["escape"]))
     print_notes(notes, quiet)

@@ -12,6 +12,7 @@ from app.cli.terminal import (
     json_text,
     model_argument,
     output_option,
+    quiet_option,
     read_model,
     table_format,
     writing_to,
@@ -76,6 +77,7 @@ def _scenario(network: "Network", given: dict[str, Any]) -> dict[str, Any]:
 @click.option("-t", "--target", "targets", multiple=True, metavar="NODE", help="Repeatable.  [default: all]")
 @scenario_flags
 @output_option
+@quiet_option
 def query(model: Path, targets: tuple[str, ...], output: Path | None, **given: Any) -> None:
     """Print the distribution of nodes given evidence, as JSON."""
     from core.inference.query import answer
@@ -94,6 +96,7 @@ def query(model: Path, targets: tuple[str, ...], output: Path | None, **given: A
 @scenario_flags
 @output_option
 @flags.table_output
+@quiet_option
 def sample(model: Path, output: Path | None, format: TableFormat | None, **given: Any) -> None:
     """Draw synthetic rows from a model."""
     settings = {key: given[key] for key in ("rows", "seed", "blanks", "escape") if given[key] is not None}

@@ -1,5 +1,6 @@
 """Files, notes and progress, as every offline command handles them."""
 
+import io
 import json
 import secrets
 import shutil
@@ -20,11 +21,14 @@ from core.formats.catalog import FORMATS, FormatName
 if TYPE_CHECKING:
     from core.network import Network
 
+STANDARD = Path("-")
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
 
 model_argument = click.argument("model", type=INPUT)
-table_argument = click.argument("table", type=INPUT)
+table_argument = click.argument(
+    "table", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+)
 output_option = click.option(
     "-o", "--output", type=OUTPUT, help="The file to write.  [default: standard output]"
 )
@@ -57,6 +61,19 @@ def read_model(path: Path) -> "Network":
         return read_network(file.read(limit + 1), path.name, limit)
 
 
+def table_file(path: Path) -> bytes | Path:
+    """A table's file, or what is piped in: as `-`, or through a named pipe, whose size is not known."""
+    if path != STANDARD and path.is_file():
+        return path
+    if path == STANDARD and sys.stdin.isatty():
+        raise InputError("`-` stands for a table on standard input, and none is piped in.")
+    limit, contents = Settings().table_limits.max_bytes, io.BytesIO()
+    with click.open_file(path, "rb") as file:
+        while contents.tell() <= limit and contents.write(file.read(2**22)):
+            pass
+    return contents.getvalue()
+
+
 def model_format(output: Path | None) -> FormatName:
     """The format that the output's extension stands for. Any other name gets our own lossless one."""
     extension = output.suffix.lower().removeprefix(".") if output else ""
@@ -80,7 +97,7 @@ def table_format(output: Path | None) -> TableFormat:
 @contextmanager
 def writing_to(output: Path | None, *inputs: Path) -> Iterator[IO[bytes]]:
     """A file that takes its name only once it is whole. Open it first, to find a wrong path early."""
-    if output is None or str(output) == "-":
+    if output is None or output == STANDARD:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
@@ -88,7 +105,7 @@ def writing_to(output: Path | None, *inputs: Path) -> Iterator[IO[bytes]]:
         with output.open("wb") as file:
             yield file
         return
-    if output.exists() and any(output.samefile(source) for source in inputs):
+    if output.exists() and any(output.samefile(source) for source in inputs if source != STANDARD):
         raise InputError(f"{output} is an input of this command. Choose another name for the output.")
     final = output.resolve()
     if not final.parent.is_dir():

@@ -1,5 +1,7 @@
+import gzip
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -22,8 +24,8 @@ from tests.support.service import ROOT
 CLASSIC = "--preset classic --score bic --no-logit --root fruit"
 
 
-def run(line, status=0):
-    result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
+def run(line, status=0, piped=None):
+    result = CliRunner().invoke(main, shlex.split(line), piped, catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
 
@@ -69,6 +71,44 @@ def test_help_lists_every_command_and_loads_no_numerical_library():
 
 def test_learning_finds_the_graph(model):
     assert parents("model.json") == {"fruit": [], "colour": ["fruit"], "weight": ["fruit"], "crate": []}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "inspect {}",
+        f"learn {{}} -o - {CLASSIC}",
+        "predict model.json {} -t fruit",
+        "impute model.json {}",
+        "anomalies model.json {}",
+    ],
+)
+def test_a_table_can_be_piped(model, line):
+    def shown(result):
+        return re.sub(r'"timings":{.*?}', "", result.stdout)
+
+    piped = run(line.format("-"), piped=gzip.compress(orchard()))
+    assert shown(piped) == shown(run(line.format("orchard.csv")))
+
+
+def test_a_pipe_is_limited_and_may_replace_an_older_output(model, monkeypatch):
+    run(f"learn - -o model.json {CLASSIC}", piped=orchard())
+    assert "empty" in error("inspect -")
+    monkeypatch.setenv("WEBBAMT_MAX_TABLE_BYTES", "100")
+    assert "limit of 100 bytes" in run("inspect -", 1, piped=orchard()).stderr
+
+
+def test_every_offline_command_can_be_quiet(model):
+    for name, place in COMMANDS.items():
+        assert place.startswith("server:") or "--quiet" in run(f"{name} --help").stdout
+    assert len(rows_of(run("sample model.json -n 3 -q").stdout_bytes)) == 3
+
+
+def test_an_open_encoding_is_chosen_by_a_flag():
+    Path("days.csv").write_bytes("day,n\ngiovedì,1.5\nmartedì,2.5\n".encode("cp1252"))
+    assert re.search(r"--encoding cp1250 +Central European +'giovedě'", run("inspect days.csv").stdout)
+    assert "`cp1252` for 'giovedì'" in error("learn days.csv -o days.json")
+    assert "Note" not in run("inspect days.csv --encoding cp1252").stdout
 
 
 def test_every_learning_option_has_a_flag():
