@@ -1,6 +1,8 @@
 """From a file to a network and its samples."""
 
+import gzip
 import io
+import json
 from typing import get_args
 
 import xlsxwriter
@@ -22,6 +24,7 @@ from tests.support.pages import (
     shown_network,
     text_file,
 )
+from tests.support.rest import RAIN_BIF
 
 
 def upload(page, file):
@@ -146,3 +149,15 @@ def test_a_bad_file_names_its_fault_and_is_renamed_and_deleted(page):
     button(page, "Delete <u>torn</u>").click()
     button(page, "Delete").click()
     expect(page.get_by_role("link", name="<u>torn</u>")).to_have_count(0)
+
+
+def test_json_is_a_table_unless_it_is_a_model(page, site):
+    upload(page, text_file("rows.json", json.dumps([{"format": "a4", "n": n / 2} for n in range(20)])))
+    expect(page.locator("#summary")).to_have_text("20 rows · 2 columns · rows.json")
+    model = site.server.client.post(
+        "/api/v1/networks/import?wait=60", files={"file": ("rain.bif", RAIN_BIF)}
+    ).json()
+    content = site.server.client.get(f"/api/v1/networks/{model['id']}/export?format=json").content
+    for name, data in (("rain.json", content), ("rain.json.gz", gzip.compress(content))):
+        upload(page, {"name": name, "mimeType": "application/octet-stream", "buffer": data})
+        page.wait_for_url("**/networks/*")

@@ -8,7 +8,11 @@ const INFER = ["", "Infer"];
 const DECIMALS = [INFER, [".", "1,234.5"], [",", "1.234,5"]];
 const ORDERS = [INFER, ["dmy", "Day, month, year"], ["mdy", "Month, day, year"], ["ymd", "Year, month, day"]];
 const SEPARATORS = [INFER, [",", "Comma"], [";", "Semicolon"], ["\t", "Tab"], ["|", "Bar"], [" ", "Space"]];
-const FILE_PARSERS = { header_row: Number };
+const TOTALS = [
+  ["", "Leave them out"],
+  ["true", "Keep them as data"],
+];
+const FILE_PARSERS = { header_row: Number, keep_totals: JSON.parse };
 
 /** A dialog that passes on only the fields that were changed, so that the others are still inferred. */
 function changeDialog(title, body, parsers, apply) {
@@ -93,12 +97,13 @@ export function columnDialog({ name, kind, settings }, apply) {
 }
 
 /** The controls for how a file is read, named as the options are. */
-export function fileFields(settings, { sheet = true, text = true } = {}) {
-  const menu = (label, key, choices) => field(label, select(choices, settings[key] ?? "", { name: key }));
+export function fileFields(settings, { sheet = true, text = true, totals = false } = {}) {
+  const menu = (label, key, choices) =>
+    field(label, select(choices, String(settings[key] || ""), { name: key }));
   const input = (key, attributes) =>
     h("input", { name: key, value: settings[key], placeholder: "Infer", ...attributes });
   return [
-    sheet && field("Sheet", input("sheet"), "For a workbook."),
+    sheet && field("Sheet", input("sheet"), "A sheet of a workbook, or a file in a zip archive."),
     field(
       "Row of column names",
       input("header_row", { type: "number", min: 0, max: 1000 }),
@@ -106,6 +111,7 @@ export function fileFields(settings, { sheet = true, text = true } = {}) {
     ),
     text && h("div.pair", menu("Separator", "separator", SEPARATORS), field("Encoding", input("encoding"))),
     h("div.pair", menu("Number format", "decimal", DECIMALS), menu("Date order", "date_order", ORDERS)),
+    totals && menu("Rows of totals", "keep_totals", TOTALS),
   ];
 }
 
@@ -118,7 +124,8 @@ export const fileOptions = (values) =>
   );
 
 export function fileDialog(dataset, apply) {
-  const shown = { sheet: dataset.status !== "ready", text: !dataset.sheets.length };
+  const text = !dataset.sheets.length || Boolean(dataset.settings.encoding);
+  const shown = { sheet: dataset.status !== "ready", text, totals: true };
   const fields = fileFields(dataset.settings ?? dataset.options, shown);
   changeDialog("How the file is read", fields, FILE_PARSERS, apply);
 }

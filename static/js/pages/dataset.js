@@ -1,4 +1,5 @@
 import { columnList } from "../dataset/columns.js";
+import { encodingChoices } from "../dataset/encodings.js";
 import { fileDialog } from "../dataset/settings.js";
 import { Knowledge } from "../learn/knowledge.js";
 import { draft, Learner, usable } from "../learn/learner.js";
@@ -67,6 +68,8 @@ function columnsTab() {
     ),
     dataset.error && notice(`The last change was not made. ${dataset.error}`, "caution"),
     dataset.file_notes.length > 0 && notice(dataset.file_notes.join(" ")),
+    dataset.encodings?.length > 1 &&
+      encodingChoices(dataset, (encoding) => reread({ encoding, columns: {} })),
     columnList(dataset, skipped, () => learner.check(), changeColumn),
   ];
 }

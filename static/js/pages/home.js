@@ -5,7 +5,8 @@ import { action, button, empty, notice } from "../lib/ui.js";
 import { listItem, pause, pending } from "../lib/work.js";
 
 const PAGE = 10;
-const NETWORK_FILE = /\.(bif|xmlbif|xml|net|xdsl|json)(\.gz)?$/i;
+const NETWORK_FILE = /\.(bif|xmlbif|xml|net|xdsl)(\.gz)?$/i;
+const MODEL_MARK = /"format"\s*:\s*"webbamt"/;
 
 const LISTS = {
   datasets: {
@@ -85,7 +86,22 @@ async function upload(file, isNetwork) {
   $("#table-file").value = $("#network-file").value = "";
 }
 
-const uploadAny = (file) => upload(file, NETWORK_FILE.test(file?.name));
+/** Tables and models both come as JSON. A model says so near its start. */
+async function isModel(file) {
+  if (!/\.json(\.gz)?$/i.test(file.name)) return false;
+  const packed = /\.gz$/i.test(file.name);
+  const bytes = packed ? file.stream().pipeThrough(new DecompressionStream("gzip")) : file.stream();
+  const reader = bytes.pipeThrough(new TextDecoderStream()).getReader();
+  try {
+    return MODEL_MARK.test((await reader.read()).value);
+  } catch {
+    return false; // The server says what is wrong with the file.
+  } finally {
+    reader.cancel().catch(() => {});
+  }
+}
+
+const uploadAny = async (file) => file && upload(file, NETWORK_FILE.test(file.name) || (await isModel(file)));
 
 $("#table-file").onchange = ({ target }) => uploadAny(target.files[0]);
 $("#network-file").onchange = ({ target }) => upload(target.files[0], true);
