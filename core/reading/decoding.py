@@ -33,7 +33,7 @@ DETECTED = [*UNICODE, *(name for name in CODE_PAGES if name != "cp1257")]  # It 
 # Western files are the commonest, and often have only an accent or two. Against the Western reading, another
 # is in question with CHALLENGE times its confidence, and settled with twice its confidence and LEAD more.
 CHALLENGE, LEAD = 1.5, 0.02
-SAMPLE_LINES, MOST_CHOICES = 20_000, 5
+SAMPLE_LINES, SAMPLE_WORDS, MOST_CHOICES = 20_000, 200_000, 5
 WORD = re.compile(rb"[@-~\x80-\xff]+")  # The second byte of a character may be any from @ on.
 SIGN = re.compile(rb"[\x80-\xbf\xd7\xf7]|\xb0[CF]|\xb5[a-zA-Z]")  # £, °C and µg tell of no language.
 DOCUMENT = re.compile(rb"\s*(<\?xml|<!doctype|<html|<table|%PDF)", re.I)
@@ -90,7 +90,8 @@ def _detected(data: bytes) -> Encoding:
     if _is_utf8(sample):
         return Encoding("utf-8")
     sample += b"".join(islice(lines, SAMPLE_LINES))
-    words = list(filterfalse(bytes.isascii, dict.fromkeys(WORD.findall(sample[: 2**22]))))
+    found = (word[0] for word in islice(WORD.finditer(sample), SAMPLE_WORDS))
+    words = list(filterfalse(bytes.isascii, dict.fromkeys(found)))
     evidence = b"\n".join(filterfalse(SIGN.fullmatch, words))
     confidences = _confidences(b"\n%s\n" % evidence) if len(evidence) > 1 else {}
     likely = [name for name, value in confidences.items() if 4 * value >= max(confidences.values())]
@@ -114,11 +115,11 @@ def _confidences(sample: bytes) -> dict[str, float]:
 
 
 def _is_utf8(sample: bytes) -> bool:
+    """A file that is cut off within a character is still UTF-8, if it has other such characters."""
     try:
-        codecs.getincrementaldecoder("utf-8")().decode(sample)  # A file that is cut off is still UTF-8.
+        return not sample or not codecs.getincrementaldecoder("utf-8")().decode(sample).isascii()
     except UnicodeError:
         return False
-    return True
 
 
 def _agree(text: bytes, name: str) -> bool:

@@ -39,6 +39,15 @@ const changeColumn = (name, changes) =>
       [name]: { ...new Map(Object.entries(dataset.options.columns)).get(name), ...changes },
     },
   });
+
+/** Names outside ASCII are spelled anew, so the choices made under them no longer apply. */
+const changeEncoding = (encoding) =>
+  reread({
+    encoding,
+    columns: Object.fromEntries(
+      Object.entries(dataset.options.columns).filter(([name]) => /^\p{ASCII}*$/u.test(name)),
+    ),
+  });
 const fileButton = () => button("File settings", () => fileDialog(dataset, reread), { "data-key": "file" });
 
 function columnsTab() {
@@ -68,8 +77,7 @@ function columnsTab() {
     ),
     dataset.error && notice(`The last change was not made. ${dataset.error}`, "caution"),
     dataset.file_notes.length > 0 && notice(dataset.file_notes.join(" ")),
-    dataset.encodings?.length > 1 &&
-      encodingChoices(dataset, (encoding) => reread({ encoding, columns: {} })),
+    dataset.encodings?.length > 1 && encodingChoices(dataset, changeEncoding),
     columnList(dataset, skipped, () => learner.check(), changeColumn),
   ];
 }

@@ -63,6 +63,10 @@ def test_a_letter_far_down_the_file_counts():
     assert read(text.encode("cp1250")).profile.settings.encoding == "cp1250"
 
 
+def test_an_accent_may_be_the_last_byte():
+    assert values(read("n,drink\n1.5,tea\n2.5,café".encode("cp1252")))["drink"] == ["tea", "café"]
+
+
 def test_an_open_reading_must_be_chosen():
     data = OPEN.encode("cp1252")
     profile, table = read(data)
