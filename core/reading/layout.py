@@ -67,6 +67,10 @@ class _Head:
         cells = [self.rows[row][column] for column in self.used]
         return all(cells[1:]) and len(set(cells)) == len(cells)
 
+    def all_differ(self, row: int) -> bool:
+        cells = [cell for column in self.used if (cell := self.rows[row][column])]
+        return len(set(cells)) == len(cells)
+
     def heads(self, row: int) -> bool:
         """Whether the row names every column and is plainly unlike the values below it."""
         if self.figures:
@@ -77,7 +81,10 @@ class _Head:
 
     def labels_recur(self, row: int) -> bool:
         """Whether the row's cells are among the labels below them, in most of the columns that repeat any."""
-        below = [self.rows[other] for other in self.filled if other > row]
+        lower = [other for other in self.filled if other > row]
+        if self.names_all(row) and not any(map(self.all_differ, lower)):
+            return False  # The names may serve as labels too, but only a header has each just once.
+        below = [self.rows[other] for other in lower]
         # A header comes again as a whole, and seldom, where files were joined.
         if below.count(self.rows[row]) < len(below) / 5:
             below = [cells for cells in below if cells != self.rows[row]]
