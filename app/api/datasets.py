@@ -18,7 +18,7 @@ router = APIRouter(tags=["Data sets"])
 async def upload_dataset(
     mine: Mine, sent: Sent, options: FormOptions, name: FormName = None, wait: Wait = 0
 ) -> Response:
-    """Takes CSV, TSV or text (also gzipped), xlsx or Parquet. A job reads it and notes every decision."""
+    """Takes CSV, xlsx, ODS, Parquet, JSON, SPSS or Stata, packed or not. A job reads it, with notes."""
     return await awaited(mine, lambda: datasets.upload(mine, sent, name, options), datasets.view, wait, 201)
 
 

@@ -41,7 +41,7 @@ def _apply(
 
     with writing_to(output, model, table) as file:
         network, limits = read_model(model), Settings().table_limits
-        source: Any = table_file(table)
+        source = table_file(table)
         with ProgressLine(quiet) as progress:
             rows, notes = operations.apply_network(network, kind, target, source, options, limits, progress)
         writing.check_size(format, rows.num_rows, rows.num_columns)

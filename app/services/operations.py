@@ -90,7 +90,7 @@ def apply_network(
     network: "Network",
     kind: OutputKind,
     target: str | None,
-    file: Path,
+    file: bytes | Path,
     options: ReadOptions,
     limits: Limits,
     progress: Progress,

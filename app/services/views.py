@@ -10,7 +10,7 @@ from core.evaluate.results import Comparison, Report
 from core.findings import Arc, BootstrapReport, EmReport, ScoreReport
 from core.options import LearnOptions
 from core.reading.options import ReadOptions
-from core.reading.profile import ColumnProfile
+from core.reading.profile import ColumnProfile, EncodingChoice
 
 Item = TypeVar("Item")
 
@@ -50,6 +50,8 @@ class DatasetView(DatasetSummary):
     notes: list[str] = Field(default=[], description="Every decision of the reader.")
     file_notes: list[str] = Field(default=[], description="The notes that are about no single column.")
     sheets: list[str] = []
+    encodings: list[EncodingChoice] = Field(default=[], description="A word under each likely code page.")
+    doubt: str | None = Field(default=None, description="Set while one of the `encodings` must be chosen.")
     options: ReadOptions = Field(description="What the user chose; null is inferred.")
     settings: ReadOptions | None = Field(default=None, description="What is in force, chosen or inferred.")
     suggested_options: dict[str, Any] = Field(default={}, description="Learning options, for an example.")

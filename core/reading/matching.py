@@ -52,7 +52,8 @@ def read_against(
 ) -> Matched:
     options = options or ReadOptions()
     wanted = [column.name for column in schema if not column.hidden]
-    raw = read_raw(file, options, limits or Limits(), known=wanted)
+    states = {column.name: column.states for column in schema}
+    raw = read_raw(file, options, limits or Limits(), wanted, states)
     present = _find_columns(schema, raw.table.column_names)
     if not any(present):
         raise InputError(

@@ -161,3 +161,12 @@ def test_json_is_a_table_unless_it_is_a_model(page, site):
     for name, data in (("rain.json", content), ("rain.json.gz", gzip.compress(content))):
         upload(page, {"name": name, "mimeType": "application/octet-stream", "buffer": data})
         page.wait_for_url("**/networks/*")
+
+
+def test_an_open_encoding_is_chosen_by_its_word(page, site):
+    data = ("day,n\n" + "giovedì,1.5\nmartedì,2.5\n" * 9).encode("cp1252")
+    upload(page, {"name": "days.csv", "mimeType": "text/csv", "buffer": data})
+    expect(page.locator("#learn .errors")).to_contain_text("does not settle")
+    page.get_by_role("button", name="giovedě Central European").click()
+    expect(column(page, "day")).to_contain_text("martedě")
+    expect(page.locator("#learn .errors")).to_be_empty()
