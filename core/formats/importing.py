@@ -2,11 +2,8 @@
 
 import gzip
 import io
-import json
 import re
 import zlib
-
-from charset_normalizer import from_bytes
 
 from core import model_file
 from core.errors import InputError
@@ -15,6 +12,7 @@ from core.formats.catalog import MAX_BYTES
 from core.formats.discrete import Draft, fault, shown, to_network
 from core.formats.names import restore
 from core.network import Network
+from core.reading.decoding import detect
 
 _KNOWN = "Networks are imported from BIF, XMLBIF, Hugin NET, GeNIe XDSL and webbamt's JSON"
 _LEAD = rb"[\s\x00\xef\xbb\xbf\xfe\xff]*+"
@@ -62,13 +60,13 @@ def _read_xml(data: bytes) -> Draft:
 
 def _decoded(data: bytes) -> tuple[str, list[str]]:
     """The text, and a note if its encoding is a guess. Older programs save in a Windows code page."""
+    encoding = detect(data)
     try:
-        return data.decode(json.detect_encoding(data)), []
-    except UnicodeDecodeError:
-        guess = from_bytes(data, cp_isolation=["cp1252", "cp1251"], threshold=1).best()
-    if guess is None:
-        raise InputError(f"The file is not text. {_KNOWN}.")
-    return str(guess), [f"The file was read as {guess.encoding}. If names look wrong, save it as UTF-8."]
+        text = data.decode(encoding.name).removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(f"The file is not text. {_KNOWN}.") from None
+    note = f"The file was read as {encoding.name}. If names look wrong, save it as UTF-8."
+    return text, [note] if encoding.choices else []
 
 
 def _read_text(data: bytes, filename: str) -> Draft:

@@ -63,7 +63,7 @@ class Encoding:
 
 def as_utf8(data: bytes, chosen: str | None) -> tuple[bytes, Encoding]:
     """The text as UTF-8 with no byte-order mark, and the encoding that it had."""
-    encoding = Encoding(chosen) if chosen else _detected(data)
+    encoding = Encoding(chosen) if chosen else detect(data)
     try:
         if not (encoding.name == "utf-8" and data.isascii()):
             data = data.decode(encoding.name).encode()
@@ -81,19 +81,29 @@ def as_utf8(data: bytes, chosen: str | None) -> tuple[bytes, Encoding]:
     return data, encoding
 
 
-def _detected(data: bytes) -> Encoding:
+def detect(data: bytes) -> Encoding:
     """Most of a table is ASCII or repetition, which tells nothing, so the detector gets the other words."""
-    if 0 in data[:64] or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return Encoding(next((name for name in _confidences(data[: 2**16]) if "16" in name), "utf-8"))
-    lines = filterfalse(bytes.isascii, io.BytesIO(b"" if data.isascii() else data))
-    sample = b"".join(islice(lines, 100))
-    if _is_utf8(sample):
+    wide = 0 in data[:4096]  # UTF-16
+    if data.isascii() and not wide:
         return Encoding("utf-8")
-    sample += b"".join(islice(lines, SAMPLE_LINES))
-    found = (word[0] for word in islice(WORD.finditer(sample), SAMPLE_WORDS))
-    words = list(filterfalse(bytes.isascii, dict.fromkeys(found)))
-    evidence = b"\n".join(filterfalse(SIGN.fullmatch, words))
-    confidences = _confidences(b"\n%s\n" % evidence) if len(evidence) > 1 else {}
+    import chardet
+
+    lines = islice(filterfalse(bytes.isascii, io.BytesIO(data)), SAMPLE_LINES)
+    words = list(filterfalse(bytes.isascii, dict.fromkeys(WORD.findall(b"".join(lines), 0, 2**20))))
+    evidence = b"\n%s\n" % b"\n".join(filterfalse(SIGN.fullmatch, words))
+    sample = data if wide else evidence
+    ranking = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=DETECTED, compat_names=False
+    )
+    if ranking[0]["encoding"] in UNICODE and not sample.isspace():
+        return Encoding(str(ranking[0]["encoding"]))
+    return _reading(words, evidence, {str(match["encoding"]): match["confidence"] for match in ranking})
+
+
+def _reading(words: list[bytes], evidence: bytes, confidences: dict[str, float]) -> Encoding:
+    """The code page to show, the others to offer, and whether the user has to choose."""
+    telling = len(evidence.strip()) > 1
+    confidences = {name: value for name, value in confidences.items() if name in CODE_PAGES and telling}
     likely = [name for name, value in confidences.items() if 4 * value >= max(confidences.values())]
     readings = _readings(words, [*likely, *CODE_PAGES])
     if not readings:
@@ -107,21 +117,6 @@ def _detected(data: bytes) -> Encoding:
     return Encoding(name, _choices({name: readings[name]} | readings), in_doubt)
 
 
-def _confidences(sample: bytes) -> dict[str, float]:
-    import chardet
-
-    found = chardet.detect_all(sample, ignore_threshold=True, include_encodings=DETECTED, compat_names=False)
-    return {match["encoding"]: match["confidence"] for match in found if match["encoding"]}
-
-
-def _is_utf8(sample: bytes) -> bool:
-    """A file that is cut off within a character is still UTF-8, if it has other such characters."""
-    try:
-        return not sample or not codecs.getincrementaldecoder("utf-8")().decode(sample).isascii()
-    except UnicodeError:
-        return False
-
-
 def _agree(text: bytes, name: str) -> bool:
     return text.decode(name, "replace") == text.decode(WESTERN, "replace")
 
@@ -129,7 +124,7 @@ def _agree(text: bytes, name: str) -> bool:
 def _readings(words: list[bytes], names: list[str]) -> dict[str, list[str]]:
     """The words in each of the code pages that can read them."""
     readings = {}
-    for name in filter(CODE_PAGES.__contains__, dict.fromkeys(names)):
+    for name in dict.fromkeys(names):
         try:
             readings[name] = b"\n".join(words).decode(name).split("\n")
         except UnicodeError:
