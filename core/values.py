@@ -12,6 +12,8 @@ DAY = 86_400
 EPOCH = datetime(1970, 1, 1)
 # The first and last seconds of the years 1 to 9999, which is all that ISO dates can spell.
 EARLIEST, LATEST = -62_135_596_800, 253_402_300_799
+LARGEST = 1e100
+"""The largest magnitude of a number. Sums of such squares are still finite."""
 
 
 def number_text(number: float) -> str:

@@ -16,11 +16,9 @@ from core.inference.question import Range, Scenario, Value
 from core.network import Network
 from core.nodes.exact import LEAK, Formula, Recoding
 from core.schema import Column, positions
-from core.values import DAY, to_cell
+from core.values import DAY, LARGEST, to_cell
 
 RULED_OUT = math.log(1000 * LEAK)
-_LARGEST = 1e100
-"""Its square is still finite."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +105,8 @@ def _nodes(network: Network) -> dict[str, int]:
 
 def _cell(column: Column, value: Value) -> float:
     cell = to_cell(column, value)
-    if abs(cell) > _LARGEST:
-        raise InputError(f"{column.name!r} takes numbers between -{_LARGEST:g} and {_LARGEST:g}.")
+    if abs(cell) > LARGEST:
+        raise InputError(f"{column.name!r} takes numbers between -{LARGEST:g} and {LARGEST:g}.")
     return cell
 
 

@@ -1,5 +1,6 @@
 """One column of a raw table, and what reading it as numbers or dates gives."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -76,13 +77,19 @@ class Entries:
         """From a value for each distinct text, a value for each row."""
         return values.take(self.distinct.rows, out=self.room, mode="clip")
 
-    def marked(self, missing: tuple[str, ...] | None) -> Bools:
-        """Which distinct texts are among the `missing` markers, or else among the usual ones."""
+    def among(self, texts: Iterable[str]) -> Bools:
+        """Which distinct texts are exactly one of `texts`."""
+        return to_numpy(pc.is_in(self.distinct.texts, value_set=from_texts(list(texts))), bool)
+
+    def marked(self, missing: tuple[str, ...] | None, merge_case: bool = True) -> Bools:
+        """Which distinct texts match one of the `missing` markers, or else one of the usual ones."""
         texts = self.distinct.texts
         if missing is None:
             return to_numpy(pc.is_in(pc.utf8_lower(texts), value_set=MARKERS), bool)
-        chosen = [marker.strip() for marker in missing if marker.strip()]
-        return to_numpy(pc.is_in(texts, value_set=from_texts(chosen)), bool)
+        if not (chosen := [marker.strip() for marker in missing if marker.strip()]):
+            return np.zeros(len(texts), bool)
+        keys = marker_keys(from_texts(chosen), merge_case)
+        return to_numpy(pc.is_in(marker_keys(texts, merge_case), value_set=keys), bool)
 
     @cached_property
     def empty(self) -> Bools:
@@ -138,3 +145,19 @@ class Parsed:
 
 def matches(texts: pa.Array, pattern: str) -> Bools:
     return to_numpy(pc.match_substring_regex(texts, pattern), bool)
+
+
+def label_keys(texts: pa.Array, merge_case: bool = True) -> pa.Array:
+    """The same for texts that differ only in spaces, letter width, case, a full stop, or as 2 and 2.0 do."""
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pc.utf8_normalize(texts, "NFKC")
+    texts = pc.replace_substring_regex(texts, r"\s+", " ")
+    texts = pc.replace_substring_regex(texts, r"^(-?[0-9]+)\.0+$|([^0-9.]{2})\.$", r"\1\2")
+    return pc.utf8_lower(texts) if merge_case else texts
+
+
+def marker_keys(texts: pa.Array, merge_case: bool = True) -> pa.Array:
+    """As `label_keys`, and the same for -99.9 and -99,90. Three digits after a mark may be thousands."""
+    texts = pc.replace_substring_regex(texts, r"^(-?[0-9]+)[.,]([0-9]{3})$", r"\1'\2")
+    texts = pc.replace_substring_regex(texts, r"^(-?[0-9]+)[.,]([0-9]+?)0*$", r"\1.\2")
+    return label_keys(texts, merge_case)

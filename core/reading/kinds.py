@@ -27,8 +27,12 @@ FEW = 7
 
 def first_reading(entries: Entries, chosen: ColumnOptions) -> Parsed | None:
     """The column as dates or numbers, if it may be either."""
-    if chosen.kind in ("ignored", "categorical"):
+    if chosen.kind == "ignored":
         return None
+    if chosen.kind == "categorical":
+        # Codes keep the blanks that they have as numbers, but say nothing of the file's spelling.
+        parsed = first_reading(entries, chosen.model_copy(update={"kind": None}))
+        return parsed and replace(parsed, decimal=None, date_order=None, ambiguous=None)
     # A few months serve well as labels, and come back as they were written. Many would be pooled away.
     months = looks_monthly(entries) and len(entries.distinct.texts) > POOL_ABOVE + 1
     if chosen.kind != "numeric" and (months or looks_dated(entries)):
@@ -50,11 +54,11 @@ def decide(
     name = entries.name
     if chosen.kind == "ignored":
         return Draft(name, notes=["Left out, as chosen."])
-    if parsed and chosen.kind and not len(parsed.observed):
+    if parsed and chosen.kind in ("numeric", "datetime") and not len(parsed.observed):
         return empty_column(name, chosen)
     if parsed is None or not len(parsed.observed):
         return label_column(entries, chosen, blank)
-    if chosen.kind is None and _are_labels(entries, parsed):
+    if chosen.kind in (None, "categorical") and _are_labels(entries, parsed):
         return _as_labels(entries, parsed, chosen, blank)
     if parsed.ambiguous:
         return Draft.in_doubt(name, spelling_doubt(name, parsed))
@@ -62,6 +66,8 @@ def decide(
         return Draft.in_doubt(name, _stray_doubt(name, parsed))
     if chosen.missing is None and not parsed.clock:
         parsed = _without_nines(parsed)
+    if chosen.kind == "categorical":
+        return _as_labels(entries, parsed, chosen, blank)
     measured = (
         chosen.kind or parsed.clock or parsed.unit or chosen.lower is not None or chosen.upper is not None
     )
@@ -88,7 +94,8 @@ def _without_nines(parsed: Parsed) -> Parsed:
 
 
 def _as_labels(entries: Entries, parsed: Parsed, chosen: ColumnOptions, blank: frozenset[str]) -> Draft:
-    return label_column(entries, chosen, blank | (frozenset(parsed.markers) - _words(parsed)))
+    markers = tuple(frozenset(parsed.markers) - _words(parsed))
+    return label_column(entries, chosen, blank | frozenset(entries.texts(entries.marked(markers, False))))
 
 
 def _words(parsed: Parsed) -> frozenset[str]:
@@ -179,8 +186,8 @@ def _as_codes(entries: Entries, parsed: Parsed, chosen: ColumnOptions, blank: fr
         codes = levels.searchsorted(part)  # A blank sorts after the last level.
         tally += np.bincount(codes, minlength=len(tally))
         part[:] = np.where(codes < len(levels), codes, np.nan)
-    markers = parsed.markers if chosen.missing is None else chosen.missing
-    draft = categorical(name, [number_text(level) for level in levels], cells, tally[:-1], markers)
+    states = [number_text(level) for level in levels]
+    draft = categorical(name, states, cells, tally[:-1], parsed.markers, chosen)
     if len(levels) > 2:
         draft.notes.append(
             f"Its {len(levels)} whole numbers are read as labels. For a quantity, set `kind` to `numeric`."

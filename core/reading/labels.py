@@ -11,7 +11,7 @@ from core.arrow import from_numpy, from_texts, to_numpy
 from core.errors import InputError
 from core.reading import names
 from core.reading.draft import Draft
-from core.reading.entries import Entries
+from core.reading.entries import Entries, label_keys, marker_keys
 from core.reading.markers import CERTAIN, DOUBTFUL
 from core.reading.options import ColumnOptions
 from core.reading.profile import Histogram
@@ -26,15 +26,6 @@ BARS = 12
 _DOUBTFUL = from_texts(sorted(DOUBTFUL))
 
 
-def label_keys(texts: pa.Array, merge_case: bool = True) -> pa.Array:
-    """The same for texts that differ only in spaces, letter width, case, a full stop, or as 2 and 2.0 do."""
-    if not pc.all(pc.string_is_ascii(texts)).as_py():
-        texts = pc.utf8_normalize(texts, "NFKC")
-    texts = pc.replace_substring_regex(texts, r"\s+", " ")
-    texts = pc.replace_substring_regex(texts, r"^(-?[0-9]+)\.0+$|([^0-9.]{2})\.$", r"\1\2")
-    return pc.utf8_lower(texts) if merge_case else texts
-
-
 def label_column(entries: Entries, chosen: ColumnOptions, blank: frozenset[str]) -> Draft:
     """`blank` holds the doubtful markers that the rest of the file shows to be blanks."""
     name = entries.name
@@ -43,7 +34,10 @@ def label_column(entries: Entries, chosen: ColumnOptions, blank: frozenset[str])
         return Draft.left_out(name, "nearly every value is different, as in ids and free text")
     texts, _, counts = entries.distinct
     doubtful = to_numpy(pc.is_in(pc.utf8_lower(texts), value_set=_DOUBTFUL), bool)
-    marked = entries.marked(tuple(CERTAIN | blank) if chosen.missing is None else chosen.missing)
+    if chosen.missing is None:
+        marked = entries.among(CERTAIN | blank)
+    else:
+        marked = entries.marked(chosen.missing, chosen.merge_case is not False)
     counts = np.where(marked | entries.empty, 0, counts)
     if not counts.any():
         return empty_column(name, chosen)
@@ -80,9 +74,7 @@ def label_column(entries: Entries, chosen: ColumnOptions, blank: frozenset[str])
     codes[counts == 0] = np.nan
 
     markers = entries.texts(marked)
-    draft = categorical(
-        name, states, entries.by_row(codes), tally, markers if chosen.missing is None else chosen.missing
-    )
+    draft = categorical(name, states, entries.by_row(codes), tally, markers, chosen)
     draft.settings |= {"pool": pool, "merge_case": merge_case}
     if chosen.missing is None and (unsure := entries.texts(doubtful & ~marked)):
         draft.notes.append(f"{listed(unsure)} is read as a label. If it means a blank, add it to `missing`.")
@@ -100,19 +92,25 @@ def label_column(entries: Entries, chosen: ColumnOptions, blank: frozenset[str])
 
 
 def categorical(
-    name: str, states: list[str], cells: Floats, tally: Ints, markers: list[str] | tuple[str, ...]
+    name: str, states: list[str], cells: Floats, tally: Ints, markers: list[str], chosen: ColumnOptions
 ) -> Draft:
-    column = Column(
-        name=name, kind="categorical", states=tuple(states), spelling=Spelling(missing=tuple(markers))
-    )
+    """`markers` are the texts that were taken for blanks."""
+    missing = tuple(markers) if chosen.missing is None else chosen.missing
+    column = Column(name=name, kind="categorical", states=tuple(states), spelling=Spelling(missing=missing))
     bars = np.sort(np.argsort(-tally, kind="stable")[:BARS]).tolist()
     histogram = Histogram(counts=tally[bars].tolist(), labels=tuple(states[bar] for bar in bars))
     facts = {"histogram": histogram, "missing": len(cells) - int(tally.sum())}
-    return Draft(name, column, cells, marker_notes(markers), {"missing": tuple(markers)}, facts)
+    return Draft(name, column, cells, marker_notes(markers, chosen), {"missing": missing}, facts)
 
 
-def marker_notes(markers: list[str] | tuple[str, ...]) -> list[str]:
-    return [f"Cells with {listed(markers)} are blanks. To change that, set `missing`."] if markers else []
+def marker_notes(markers: list[str], chosen: ColumnOptions) -> list[str]:
+    """Notes on the texts that were taken for blanks, and on chosen markers that match none of them."""
+    notes = [f"Cells with {listed(markers)} are blanks. To change that, set `missing`."] if markers else []
+    if given := [marker.strip() for marker in chosen.missing or () if marker.strip()]:
+        used = pc.is_in(marker_keys(from_texts(given)), value_set=marker_keys(from_texts(markers)))
+        if unused := [marker for marker, found in zip(given, used.to_pylist(), strict=True) if not found]:
+            notes.append(f"No cell matches {listed(unused)} in `missing`. Check its spelling.")
+    return notes
 
 
 def empty_column(name: str, chosen: ColumnOptions) -> Draft:

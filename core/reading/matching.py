@@ -13,8 +13,7 @@ from core.arrow import from_texts, to_numpy
 from core.errors import InputError
 from core.formulas import restored
 from core.reading.dates import dates_from_numbers, looks_dated, parse_dates
-from core.reading.entries import Entries, Parsed
-from core.reading.labels import label_keys
+from core.reading.entries import Entries, Parsed, label_keys
 from core.reading.markers import CERTAIN, DOUBTFUL
 from core.reading.names import name_key
 from core.reading.numbers import parse_numbers
@@ -23,7 +22,7 @@ from core.reading.source import read_raw
 from core.reading.spelling import Habits, chosen_for, settled, spelling_doubt
 from core.reading.wording import counted, listed, shown
 from core.schema import OTHER, Column, Schema
-from core.values import DAY
+from core.values import DAY, LARGEST
 
 
 class Flag(NamedTuple):
@@ -137,8 +136,10 @@ def _states(entries: Entries, column: Column, chosen: ColumnOptions) -> tuple[Fl
         near = to_numpy(pc.index_in(written, value_set=keys), np.int64, -1)
         codes = np.where(np.isnan(codes) & (near >= 0) & only[near], near, codes)
     usual = to_numpy(pc.is_in(pc.utf8_lower(texts), value_set=from_texts(sorted(DOUBTFUL))), bool)
-    usual |= entries.marked(tuple(CERTAIN))
-    blank = entries.empty | entries.marked(_markers(column, chosen)) | (usual & np.isnan(codes))
+    usual |= entries.among(CERTAIN)
+    # Beside the marker NA, learning may have found the state Na.
+    stated = entries.among(column.states if chosen.missing is None else ())
+    blank = entries.empty | (entries.marked(_markers(column, chosen)) & ~stated) | (usual & np.isnan(codes))
     unknown = np.isnan(codes) & ~blank
     codes[blank] = np.nan
     if OTHER in column.states:
@@ -180,8 +181,8 @@ def _quantities(
     elif column.clock == "date":
         values = np.floor(values / DAY) * DAY
     lower, upper = (
-        -np.inf if column.lower is None else column.lower,
-        np.inf if column.upper is None else column.upper,
+        -LARGEST if column.lower is None else column.lower,
+        LARGEST if column.upper is None else column.upper,
     )
     unreadable = {None: "not a number", "time": "not a time"}.get(column.clock, "not a date")
     outside = np.setdiff1d(np.flatnonzero((values < lower) | (values > upper)), strays)

@@ -44,7 +44,9 @@ def parse_numbers(entries: Entries, missing: tuple[str, ...] | None, decimal: De
     )
     for marker in missing or ():
         with suppress(ValueError):  # -999 also stands for -999.0
-            parsed.values[parsed.values == float(marker)] = np.nan
+            if (equal := parsed.values == float(marker)).any():
+                parsed.values[equal] = np.nan
+                parsed.markers.append(marker)
     return parsed
 
 

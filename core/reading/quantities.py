@@ -12,11 +12,11 @@ from core.reading.entries import Parsed
 from core.reading.labels import marker_notes
 from core.reading.options import ColumnOptions
 from core.reading.precision import blocks, find_step, snap
-from core.reading.profile import Histogram
+from core.reading.profile import Choice, Doubt, Histogram
 from core.reading.spelling import ORDER_NAMES
 from core.reading.wording import counted, listed, shown
 from core.schema import Column, Spelling
-from core.values import DAY, from_cell, to_cell
+from core.values import DAY, LARGEST, from_cell, to_cell
 
 BINS = 20
 SCALE_ENDS = (4, 5, 7, 10)  # of grades and ratings
@@ -25,7 +25,7 @@ SERIAL_DAYS = (32_874, 51_136)  # 1990 to 2039
 
 def quantity_column(name: str, parsed: Parsed, chosen: ColumnOptions) -> Draft:
     markers = tuple(parsed.markers) if chosen.missing is None else chosen.missing
-    notes = marker_notes(markers) + _spelling_notes(parsed)
+    notes = marker_notes(parsed.markers, chosen) + _spelling_notes(parsed)
     column = Column(
         name=name,
         kind="datetime" if parsed.clock else "numeric",
@@ -73,7 +73,26 @@ def quantity_column(name: str, parsed: Parsed, chosen: ColumnOptions) -> Draft:
         "missing": len(cells) - len(observed),
         "histogram": _histogram(observed, low, high, step),
     }
+    if max(-low, high) > LARGEST:
+        return Draft(name, facts=facts | {"doubt": _size_doubt(name, cells, low, high)})
     return Draft(name, column, cells, notes, settings | column.spelling.model_dump(), facts)
+
+
+def _size_doubt(name: str, cells: Floats, low: float, high: float) -> Doubt:
+    huge = np.abs(cells) > LARGEST
+    row = int(huge.argmax())
+    bounds = ColumnOptions(
+        lower=-LARGEST if low < -LARGEST else None, upper=LARGEST if high > LARGEST else None
+    )
+    choices = (
+        [Choice(label="Count them as blanks", options=bounds)] if (np.abs(cells) <= LARGEST).any() else []
+    )
+    return Doubt(
+        message=f"Column {shown(name)} has {cells[row]:g} in row {row + 1:,} of the data, and numbers beyond "
+        f"±{LARGEST:g} are too large to learn from ({counted(int(huge.sum()), 'row')}). Write the column in a "
+        "larger unit, or set its `lower` or `upper` to count such cells as blanks.",
+        choices=(*choices, Choice(label="Leave the column out", options=ColumnOptions(kind="ignored"))),
+    )
 
 
 def _spelling_notes(parsed: Parsed) -> list[str]:

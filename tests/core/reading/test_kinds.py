@@ -100,3 +100,32 @@ def test_a_code_of_nines_far_below_the_values_is_a_blank(cells, choices, blanks)
     profile, _, values = read_column(cells, **choices)
     assert values.count(None) == profile.missing == blanks
     assert any("are blanks" in note for note in profile.notes) == bool(blanks)
+
+
+@pytest.mark.parametrize("kind", [None, "categorical", "numeric"])
+@pytest.mark.parametrize(
+    ("written", "marker"), [("77.0", "77"), ("77", "77.00"), ("77,0", "77"), ("Refused", "refused")]
+)
+def test_a_marker_matches_as_labels_and_numbers_do(kind, written, marker):
+    profile, _, values = read_column([3, 4, written, 5] * 5, separator=";", kind=kind, missing=[marker, "88"])
+    assert [value is None for value in values] == [False, False, True, False] * 5
+    assert "are blanks" in profile.notes[0]
+    assert profile.notes[1].startswith("No cell matches '88' in `missing`")
+
+
+def test_a_marker_leaves_other_numbers_and_labels_alone():
+    assert read_column(["9.000", "9", "12,5"], separator=";", missing=["9"])[2] == [9000, None, 12.5]
+    assert read_column(["NA", "Na", "K"], missing=["NA"], merge_case=False)[2] == [None, "Na", "K"]
+
+
+@pytest.mark.parametrize("marker", ["-999", "-99.0", "NA", "n/a", "."])
+def test_blanks_stay_blanks_when_numbers_become_labels(marker):
+    cells = [*range(10, 200, 10), marker] * 3
+    profile, _, values = read_column(cells, kind="categorical")
+    assert values == [*map(str, range(10, 200, 10)), None] * 3
+    assert profile.missing == read_column(cells)[0].missing == 3
+
+
+def test_a_column_turned_into_labels_still_shows_the_files_markers():
+    text = "unit,sex\n" + "".join(f"{n},f\nNA,NA\n" for n in range(10, 30))
+    assert read(text, columns={"unit": {"kind": "categorical"}}).profile.columns[1].states == ("f",)

@@ -87,3 +87,17 @@ def test_learning_waits_for_the_answer():
         profile.check_ready()
     profile.check_ready(["b"])
     assert profile.notes[0] == profile.columns[0].doubt.message
+
+
+@pytest.mark.parametrize("pattern", ["£{}.50", "{},50 €", "{},50\u00a0€", "€ {},50", "{}.50£"])
+def test_western_currency_signs(pattern):
+    assert read_column([pattern.format(n) for n in (0, 5) * 9], separator=";")[2] == [0.5, 5.5] * 9
+
+
+@pytest.mark.parametrize("huge", [3e300, -1.7e308, 2e101])
+def test_numbers_too_large_to_square_are_refused_by_cell(huge):
+    cells = [1.5, huge, 2.25]
+    doubt = read_column(cells, "flux")[0].doubt
+    assert f"'flux' has {huge:g} in row 2" in doubt.message
+    assert read_column(cells, **doubt.choices[0].options.model_dump())[2] == [1.5, None, 2.25]
+    assert len(read_column([huge, huge / 2])[0].doubt.choices) == 1
