@@ -10,14 +10,13 @@ from core.arrays import Bools, Floats
 from core.arrow import from_numpy, from_texts, text, to_numpy
 from core.reading.entries import Entries, Parsed, matches
 from core.reading.markers import is_marker
+from core.reading.months import MONTH_NAMES, MONTHS, in_english
 from core.reading.names import is_birth
 from core.reading.options import DateOrder
 from core.reading.precision import blocks
 from core.values import DAY, EARLIEST, LATEST
 
-MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october"]
-MONTHS += ["november", "december"]
-MONTH_NAMES = from_texts([*MONTHS, *(month[:3] for month in MONTHS), *(month[:4] for month in MONTHS)])
+_MONTH_NAMES = from_texts(MONTH_NAMES)
 _NAME = "(?:" + "|".join(month[:3] for month in MONTHS) + ")[a-z]*"
 _DATE = (
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<first>[0-9]{{1,4}}|{_NAME})(?:st|nd|rd|th)?"
@@ -31,17 +30,24 @@ _TIME = (
 MOMENT = rf"^(?:{_DATE})?(?:(?:^|t|,? +)(?:{_TIME}))?$"
 MONTH = r"^([12][0-9]{3})[-/](0[1-9]|1[0-2])$"
 _moment = re.compile(MOMENT).match
+_worded = re.compile(r"[^\W\d]{3}.{0,20}\d").search
 ORDERS: dict[DateOrder, tuple[int, int, int]] = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}
 # Two-digit years below this are in the 2000s.
 PIVOT = 50
 BIRTH_PIVOT = 30  # Someone born in 45 was born in 1945.
+ODDS_AGAINST_YEAR_FIRST = 10
 SERIAL_OF_1970 = 25_569
 
 
 def looks_dated(entries: Entries) -> bool:
-    values = [value for value in entries.sample if not is_marker(value)]
-    dated = sum(bool(_moment(value.lower().replace("\u202f", " "))) for value in values)
-    return dated > 0.5 * len(values)
+    values = [value.lower().replace("\u202f", " ") for value in entries.sample if not is_marker(value)]
+    if _worded("\n".join(values)):
+        values = in_english(_lowered(from_texts(values))).to_pylist()
+    return sum(bool(_moment(value)) for value in values) > 0.5 * len(values)
+
+
+def _lowered(texts: pa.Array) -> pa.Array:
+    return pc.utf8_lower(pc.replace_substring_regex(texts, "[\u202f\u00a0]", " "))
 
 
 def parse_dates(entries: Entries, missing: tuple[str, ...] | None, order: DateOrder | None) -> Parsed:
@@ -75,8 +81,8 @@ def _with_clock(parsed: Parsed) -> Parsed:
 
 def _spelled(entries: Entries, missing: tuple[str, ...] | None, order: DateOrder | None) -> Parsed:
     texts, _, counts = entries.distinct
-    texts = pc.replace_substring_regex(pc.replace_substring(texts, "\u202f", " "), MONTH, r"\1-\2-1")
-    parts = pc.extract_regex(pc.utf8_lower(texts), MOMENT)
+    texts = pc.replace_substring_regex(in_english(_lowered(texts)), MONTH, r"\1-\2-1")
+    parts = pc.extract_regex(texts, MOMENT)
     fields = {
         field.name: pc.fill_null(part, text(""))
         for field, part in zip(parts.type, parts.flatten(), strict=True)
@@ -92,9 +98,9 @@ def _spelled(entries: Entries, missing: tuple[str, ...] | None, order: DateOrder
     open_order &= ~entries.marked(missing)
     support = {name: counts[open_order & ~np.isnan(days)].sum() for name, days in readings.items()}
     marks = set(pc.unique(fields["mark"].filter(from_numpy(open_order))).to_pylist())
-    # Nobody writes 24/01/31 while another reading is left, nor the month first between points.
-    if "-" not in marks and support["ymd"] <= max(support["dmy"], support["mdy"]):
+    if "-" not in marks and not _may_be_year_first(readings, support, open_order):
         del support["ymd"]
+    # Nobody writes the month first between points.
     if marks <= {".", ". "} and support["mdy"] <= support["dmy"]:
         del support["mdy"]
     best = max(support, key=lambda name: support[name])
@@ -114,6 +120,24 @@ def _spelled(entries: Entries, missing: tuple[str, ...] | None, order: DateOrder
         parsed.date_order = order or best
     parsed.unit = "UTC" if matches(fields["zone_hours"], ".").any() else ""
     return parsed
+
+
+def _may_be_year_first(readings: dict[DateOrder, Floats], support: dict[DateOrder, int], used: Bools) -> bool:
+    """Whether the rare form 24/01/31 is as probable as the others.
+
+    Days taken for years spread over three decades, so the true order has the shorter span. The likelihood
+    of n dates that are uniform over a span, wherever it lies, is proportional to span ** (1 - n).
+    """
+    most = max(support["dmy"], support["mdy"])
+    if support["ymd"] != most or not most:
+        return support["ymd"] > most
+    days = {order: np.unique(readings[order][used & ~np.isnan(readings[order])]) for order in support}
+    costs = {
+        order: (len(days["ymd"]) - 1) * np.log1p(np.ptp(days[order]))
+        for order in days
+        if support[order] == most
+    }
+    return bool(costs.pop("ymd") + np.log(ODDS_AGAINST_YEAR_FIRST) < min(costs.values()))
 
 
 def _figures(texts: pa.Array) -> Floats:
@@ -139,7 +163,7 @@ def _days(fields: dict[str, pa.Array], pivot: int) -> tuple[dict[DateOrder, Floa
     """Days since 1970 under each order, and the texts whose own form leaves the order open."""
     texts = [fields[name] for name in ("first", "second", "third")]
     names = [
-        to_numpy(pc.index_in(part, value_set=MONTH_NAMES), np.float64, np.nan) % 12 + 1 for part in texts
+        to_numpy(pc.index_in(part, value_set=_MONTH_NAMES), np.float64, np.nan) % 12 + 1 for part in texts
     ]
     parts = [np.fmax(_figures(part), name) for part, name in zip(texts, names, strict=True)]
     lengths = [to_numpy(pc.binary_length(part), np.int32) for part in texts]

@@ -157,7 +157,12 @@ def _first_reading(entries: Entries, column: Column, chosen: ColumnOptions) -> P
     if not column.clock:
         return parse_numbers(entries, markers, chosen.decimal)
     numbered = None if looks_dated(entries) else dates_from_numbers(parse_numbers(entries, markers, None))
-    return numbered or parse_dates(entries, markers, chosen.date_order)
+    parsed = numbered or parse_dates(entries, markers, chosen.date_order)
+    if parsed.date_order and not chosen.date_order and column.spelling.date_order == "ymd":
+        # A few dates such as 24/01/31 do not show that the year comes first, but learning did.
+        learned = parse_dates(entries, markers, "ymd")
+        return learned if len(learned.strays) <= len(parsed.strays) else parsed
+    return parsed
 
 
 def _quantities(

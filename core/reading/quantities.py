@@ -89,8 +89,8 @@ def _size_doubt(name: str, cells: Floats, low: float, high: float) -> Doubt:
     )
     return Doubt(
         message=f"Column {shown(name)} has {cells[row]:g} in row {row + 1:,} of the data, and numbers beyond "
-        f"±{LARGEST:g} are too large to learn from ({counted(int(huge.sum()), 'row')}). Write the column in a "
-        "larger unit, or set its `lower` or `upper` to count such cells as blanks.",
+        f"±{LARGEST:g} are too large to learn from ({counted(int(huge.sum()), 'row')}). Write them in a "
+        "larger unit, or set the column's `lower` or `upper` to count such cells as blanks.",
         choices=(*choices, Choice(label="Leave the column out", options=ColumnOptions(kind="ignored"))),
     )
 

@@ -1,9 +1,12 @@
-from datetime import datetime
+import random
+from datetime import date, datetime, timedelta
 
 import pytest
+from babel.dates import format_date
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.reading.months import LANGUAGES
 from tests.support.reading import read, read_column, values
 
 PATTERNS = ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d-%b-%y"]
@@ -80,3 +83,48 @@ def test_months_are_labels_unless_they_are_many():
 @pytest.mark.parametrize(("name", "year"), [("Date of birth", 1941), ("DOB", 1941), ("maturity", 2041)])
 def test_a_two_digit_year_of_birth_is_in_the_past(name, year):
     assert read_column(["28/06/41", "13/01/09"], name)[2] == [f"{year}-06-28", "2009-01-13"]
+
+
+def days(first, span, count=40):
+    draw = random.Random(span)
+    return [date(first, 1, 1) + timedelta(draw.randrange(span)) for _ in range(count)]
+
+
+@pytest.mark.parametrize("mark", "/.")
+@pytest.mark.parametrize(("first", "span"), [(2022, 9), (2019, 700), (2003, 9000)])
+def test_a_short_year_in_front_is_never_taken_for_the_day(mark, first, span):
+    dates = days(first, span)
+    cells = [day.strftime(f"%y{mark}%m{mark}%d") for day in dates]
+    assert "`ymd` (year first)" in read_column(cells)[0].doubt.message
+    assert read_column(cells, date_order="ymd")[2] == [day.isoformat() for day in dates]
+
+
+@pytest.mark.parametrize(("first", "span"), [(2022, 30), (2019, 700), (2004, 7000), (1960, 20_000)])
+def test_a_short_year_at_the_end_needs_no_question(first, span):
+    dates = days(first, span)
+    assert read_column([day.strftime("%d/%m/%y") for day in dates])[2] == [day.isoformat() for day in dates]
+
+
+@pytest.mark.parametrize("code", LANGUAGES.split())
+def test_months_in_the_languages_of_europe(code):
+    dates = [date(2023, month, 2 * month) for month in range(1, 13)]
+    for pattern in ("long", "full", "d MMM y", "d LLLL y", "EEE d MMM y"):
+        cells = [format_date(day, pattern, code) for day in dates]
+        assert read_column(cells, separator=";")[2] == [day.isoformat() for day in dates], cells
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("1er AOUT 2021", "2021-08-01"),
+        ("07-févr.-21", "2021-02-07"),
+        ("9. Mrz 2021", "2021-03-09"),
+        ("9. März 2021 um 14:30 Uhr", "2021-03-09T14:30:00"),
+        ("9 мая 2021 г., 14:30", "2021-05-09T14:30:00"),
+        ("Okt 9, 2021", "2021-10-09"),
+        ("9 listopada 2021", "9 listopada 2021"),  # November in Polish, and October in Croatian
+        ("12 boxes 2021", "12 boxes 2021"),
+    ],
+)
+def test_other_spellings_of_months(cell, expected):
+    assert read_column([cell])[2] == [expected]

@@ -85,6 +85,12 @@ def test_the_training_file_gives_the_training_cells():
         np.testing.assert_array_equal(read_against(file, table.schema).cells, table.cells)
 
 
+def test_the_year_comes_first_as_at_learning_unless_it_cannot():
+    schema = (SCHEMA[4].model_copy(update={"spelling": Spelling(date_order="ymd")}),)
+    for cell, expected in [("24/01/31", "2024-01-31"), ("24/01/2031", "2031-01-24")]:
+        assert match(f"due\n{cell}\n", schema).cells[0, 0] == to_cell(schema[0], expected)
+
+
 def test_refusals():
     with pytest.raises(InputError, match="none of the network's columns"):
         match("a,b\n1,2\n")
