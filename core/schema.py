@@ -20,6 +20,14 @@ class Spelling(Plain):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
 
 
+class Condition(Plain):
+    """Holds where `column` has one of `states`, or is 0 if it is a number: in `share` of the rows."""
+
+    column: str
+    states: tuple[str, ...]
+    share: float = Field(ge=0, le=1)
+
+
 class Column(Plain):
     """One variable. A cell is a state's position in `states`, a number, or NaN when it is unknown.
 
@@ -37,6 +45,8 @@ class Column(Plain):
     clock: Literal["date", "datetime", "time"] | None = None
     absent: float | None = None
     """The cell for "not applicable": the code of the NOT_APPLICABLE state, or a number below all others."""
+    absent_if: Condition | Literal["blank"] | None = None
+    """When a blank in a file is not applicable: under a condition, or always. None if it is not recorded."""
     mixed_blanks: bool = False
     """Whether a blank in a file may be unknown, although the column can be not applicable."""
     hidden: bool = False

@@ -1,10 +1,12 @@
 """Single cells, to and from the values that people write in JSON: states, numbers and ISO dates."""
 
 import math
+from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
 from typing import TypeAlias
 
 from core.errors import InputError
+from core.intervals import intervals
 from core.schema import NOT_APPLICABLE, Column
 
 Value: TypeAlias = str | int | float | None
@@ -28,7 +30,7 @@ def to_cell(column: Column, value: Value) -> float:
     if value == NOT_APPLICABLE and column.absent is not None:
         return column.absent
     if column.categorical:
-        return float(column.code(_state(column, value)))
+        return float(_code(column, value))
     try:
         cell = _seconds(column, value) if column.clock else float(value)
     except (ValueError, TypeError, OverflowError):
@@ -55,6 +57,16 @@ def from_cell(column: Column, cell: float) -> Value:
         return (EPOCH + timedelta(days=min(round(seconds / DAY), LATEST // DAY))).date().isoformat()
     moment = EPOCH + timedelta(seconds=round(seconds) if column.step >= 1 else seconds)
     return moment.time().isoformat() if column.clock == "time" else moment.isoformat()
+
+
+def _code(column: Column, value: str | float) -> int:
+    """The state with that name, or else the interval that holds that number or date."""
+    state = _state(column, value)
+    if state not in column.states and (scale := intervals(column.states)):
+        with suppress(InputError):
+            if (code := scale.code(to_cell(scale.column(column.name), value))) is not None:
+                return code
+    return column.code(state)
 
 
 def _state(column: Column, value: str | float) -> str:

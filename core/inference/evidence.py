@@ -13,6 +13,7 @@ from core.graph import ancestors
 from core.inference.limits import Limits
 from core.inference.prior import per_network
 from core.inference.question import Range, Scenario, Value
+from core.intervals import intervals
 from core.network import Network
 from core.nodes.exact import LEAK, Formula, Recoding
 from core.schema import Column, positions
@@ -123,10 +124,18 @@ def _ends(column: Column, finding: Range) -> Floats:
 def _states_within(column: Column, finding: Range) -> Floats:
     """1 for each state in the range. Small counts and ratings are read as labels, but keep their order."""
     states = [state for code, state in enumerate(column.states) if code != column.absent]
-    if not all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", state) for state in states):
-        listed = ", ".join(map(repr, column.states))
+    if all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", state) for state in states):
+        low, high = _ends(Column(name=column.name, kind="numeric"), finding)
+        return np.array([s in states and low <= float(s) <= high for s in column.states], np.float64)
+    listed = ", ".join(map(repr, column.states))
+    if not (scale := intervals(column.states)):
         raise InputError(
             f"{column.name!r} takes a state or a list of states, not a range. Its states are {listed}."
         )
-    low, high = _ends(Column(name=column.name, kind="numeric"), finding)
-    return np.array([state in states and low <= float(state) <= high for state in column.states], np.float64)
+    inside, split = scale.within(*_ends(scale.column(column.name), finding))
+    if split:
+        raise InputError(
+            f"The range for {column.name!r} holds only a part of its state {column.states[split[0]]!r}. "
+            f"Move the range's ends, or give a list of states. Its states are {listed}."
+        )
+    return np.isin(np.arange(column.size), inside).astype(np.float64)

@@ -1,7 +1,7 @@
 """An uploaded file with predictions, fillings or anomaly scores. Its rows and columns all stay, in order."""
 
-import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -14,11 +14,12 @@ from core.inference.patch import NEVER
 from core.network import Network
 from core.nodes.scale import Scale
 from core.predict.anomalies import find_anomalies
+from core.predict.blanks import with_unknown_blanks
 from core.predict.cells import StateForecast, impute_cells, predict_cells
 from core.progress import Progress, silent
 from core.reading.matching import Matched
+from core.reading.styles import Writer, writer
 from core.reading.wording import counted
-from core.schema import Column
 from core.writing import to_array
 
 IMPOSSIBLE = "impossible under the network"
@@ -27,6 +28,7 @@ IMPOSSIBLE = "impossible under the network"
 def predict(network: Network, upload: Matched, target: str, progress: Progress = silent) -> pa.Table:
     """Adds `<target>_predicted`, then each state's probability or a 90% interval, then `flags`."""
     node = node_named(network, target)
+    upload = with_unknown_blanks(network, upload, ignored=node)
     column, forecast = network.schema[node], predict_cells(network, upload.cells, node, progress)
     if isinstance(forecast, StateForecast):
         added = {"predicted": to_array(column, forecast.probabilities.argmax(axis=1).astype(np.float64))}
@@ -51,12 +53,13 @@ def predict(network: Network, upload: Matched, target: str, progress: Progress =
 
 def impute(network: Network, upload: Matched, progress: Progress = silent) -> pa.Table:
     """Fills the unknown blanks of the file's columns, and adds `filled`, which names them, and `flags`."""
+    upload = with_unknown_blanks(network, upload)
     cells, impossible = impute_cells(network, upload.cells, progress)
     table, filled = upload.original, []
     for node, (column, name) in enumerate(zip(network.schema, upload.present, strict=True)):
         blank = _blanks(upload, node) & (cells[node] != column.absent)
         if blank.any():
-            merged = _merged(table[name], to_array(column, cells[node]), blank, upload.cells[node], column)
+            merged = _merged(table[name], blank, cells[node, blank], writer(column, upload.examples[node]))
             table = table.set_column(table.schema.get_field_index(name), name, merged)
             filled.append((column.name, np.flatnonzero(blank)))
     flags = _flags(upload, range(len(cells)), impossible, blanks=False)
@@ -65,6 +68,7 @@ def impute(network: Network, upload: Matched, progress: Progress = silent) -> pa
 
 def anomalies(network: Network, upload: Matched, progress: Progress = silent) -> pa.Table:
     """Adds `log_likelihood`, `anomaly_score`, `blame` and `flags`. Infinity is written as a million."""
+    upload = with_unknown_blanks(network, upload)
     schema, strays = (
         network.schema,
         (flag.rows for flag in upload.flags if flag.reason == "outside the bounds"),
@@ -130,26 +134,13 @@ def _listed(count: int, entries: list[tuple[str, Ints]]) -> pa.Array:
     return pc.binary_join(lists, text("; ").cast(pa.large_string()))
 
 
-def _merged(
-    written: pa.ChunkedArray, fillings: pa.Array, blank: Bools, cells: Floats, column: Column
-) -> pa.ChunkedArray:
+def _merged(written: pa.ChunkedArray, blank: Bools, fillings: Floats, write: Writer) -> pa.Array:
     """The file's column with its blanks filled: in its own type if that can hold them, or else as text."""
-    mask = from_numpy(blank)
-    fillings = fillings.dictionary_decode() if column.categorical else fillings
-    if not pa.types.is_string(written.type):
-        try:
-            return pc.if_else(mask, pc.if_else(mask, fillings, None).cast(written.type), written)
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError):
-            written = written.cast(pa.string())
-    texts = fillings.cast(pa.string())
-    fractional = np.flatnonzero(cells % 1 > 0)
-    if (
-        column.kind == "numeric"
-        and len(fractional)
-        and re.search(r",\d+\D*$", written[int(fractional[0])].as_py())
-    ):
-        texts = pc.replace_substring(texts, ".", ",")
-    return pc.if_else(mask, texts, written)
+    distinct, index = np.unique(fillings, return_inverse=True)
+    texts = from_texts([write(cell) for cell in distinct.tolist()]).take(from_numpy(index))
+    with suppress(pa.ArrowInvalid):
+        texts = texts.cast(written.type)
+    return pc.replace_with_mask(written.cast(texts.type).combine_chunks(), from_numpy(blank), texts)
 
 
 def _extended(table: pa.Table, added: dict[str, pa.Array]) -> pa.Table:

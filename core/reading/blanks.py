@@ -1,7 +1,7 @@
 """Whether a column's blanks are unknown values or mean "not applicable", as other columns show."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from core.reading.draft import Draft
 from core.reading.options import ReadOptions
 from core.reading.precision import snap
 from core.reading.wording import listed, shown
-from core.schema import NOT_APPLICABLE, Column
+from core.schema import NOT_APPLICABLE, Column, Condition
 
 # Real tables have slips, so the rule need not be perfect: of the rows in a state, this share is blank,
 PURITY = 0.97
@@ -25,20 +25,29 @@ BUDGET = 2e10
 
 
 class Witness(NamedTuple):
-    """The column is blank where `column` has one of `states`, or is 0 if it is a number."""
+    """The column is blank where `condition` holds."""
 
-    column: Column
-    states: list[str]
+    condition: Condition
     rows: Bools | None = None
-    """The rows with those states, if many blanks lie outside them too, as when answers are withheld."""
+    """The rows where it holds, if many blanks lie outside them too, as when answers are withheld."""
+
+
+Cells: TypeAlias = tuple[Column, Floats]
 
 
 def settle_blanks(drafts: Sequence[Draft], options: ReadOptions) -> None:
     """Give each column's blanks their meaning, and put `absent` in place of those that are not applicable."""
     kept = [draft for draft in drafts if draft.column]
     chosen = {name: column.blanks for name, column in options.columns.items()}
-    open_ones = [draft for draft in kept if draft.facts["missing"] >= 3 and not chosen.get(draft.name)]
-    witnesses = _find_witnesses(open_ones, kept) if open_ones else {}
+    columns = {draft.name: (draft.column, draft.cells) for draft in kept if draft.column}
+    witnesses = _find_witnesses(
+        [columns[draft.name] for draft in kept if draft.facts["missing"] >= 3 and not chosen.get(draft.name)],
+        [
+            columns[draft.name]
+            for draft in kept
+            if _may_explain(columns[draft.name][0], draft.facts.get("min"))
+        ],
+    )
     for draft in kept:
         witness = witnesses.get(draft.name)
         meaning = chosen.get(draft.name) or ("not_applicable" if witness else "unknown")
@@ -46,33 +55,43 @@ def settle_blanks(drafts: Sequence[Draft], options: ReadOptions) -> None:
         # No option stands for blanks of both meanings, so those are left to be inferred.
         draft.settings["blanks"] = meaning if rows is None else None
         if meaning == "not_applicable" and draft.facts["missing"]:
-            _mark_absent(draft, rows)
+            _mark_absent(draft, witness)
             draft.notes.append(f"{_meaning(witness)} To change that, set `blanks` to `unknown`.")
+
+
+def find_conditions(columns: Sequence[Cells]) -> dict[str, Condition]:
+    """By column name, the condition that explains nearly all of its blanks, if one does."""
+    witnesses = _find_witnesses(
+        [(column, cells) for column, cells in columns if np.isnan(cells).any()],
+        [(column, cells) for column, cells in columns if _may_explain(column, np.fmin.reduce(cells))],
+    )
+    return {name: witness.condition for name, witness in witnesses.items() if witness.rows is None}
+
+
+def _may_explain(column: Column, least: object) -> bool:
+    return 1 < column.size <= MOST_STATES if column.categorical else least == 0
 
 
 def _meaning(witness: Witness | None) -> str:
     if witness is None:
         return "Blanks mean not applicable. They are never filled."
-    where = f"where {shown(witness.column.name)} is {listed(witness.states)}"
+    where = f"where {shown(witness.condition.column)} is {listed(witness.condition.states)}"
     if witness.rows is None:
         return f"Blanks mean not applicable: they occur {where}. They are never filled."
     return f"Blanks mean not applicable {where}, and are not filled there. The others are unknown."
 
 
-def _find_witnesses(targets: Sequence[Draft], drafts: Sequence[Draft]) -> dict[str, Witness]:
-    """For each target, the column that best explains its blanks, if any does so well enough."""
-    candidates = [
-        (draft.column, draft.cells)
-        for draft in drafts
-        if draft.column and (1 < draft.column.size <= MOST_STATES or draft.facts.get("min") == 0)
-    ]
-    rows = len(targets[0].cells)
+def _find_witnesses(targets: Sequence[Cells], candidates: Sequence[Cells]) -> dict[str, Witness]:
+    """For each target, the candidate that best explains its blanks, if any does so well enough."""
+    if not targets:
+        return {}
+    rows = len(targets[0][1])
     work = len(targets) * sum(column.size or 2 for column, _ in candidates)
     size = int(np.clip(BUDGET / max(work, 1), 500, 20_000))
     sample = (
         np.sort(np.random.default_rng(0).choice(rows, size, replace=False)) if size < rows else slice(None)
     )
-    blank = np.array([np.isnan(target.cells[sample]) for target in targets], np.float32).T
+    blank = np.array([np.isnan(cells[sample]) for _, cells in targets], np.float32).T
     blanks = blank.sum(axis=0)
     found: dict[tuple[bool, int], list[tuple[float, int]]] = {}
     for position, (column, cells) in enumerate(candidates):
@@ -85,7 +104,7 @@ def _find_witnesses(targets: Sequence[Draft], drafts: Sequence[Draft]) -> dict[s
 
     witnesses: dict[str, Witness] = {}
     for (partly, target), ranked in sorted(found.items()):
-        name, missing = targets[target].name, np.isnan(targets[target].cells)
+        name, missing = targets[target][0].name, np.isnan(targets[target][1])
         for _, position in [] if name in witnesses else sorted(ranked)[:3]:
             column, cells = candidates[position]
             groups = _groups(column, cells)
@@ -93,9 +112,10 @@ def _find_witnesses(targets: Sequence[Draft], drafts: Sequence[Draft]) -> dict[s
             evidence, pure = _judge(hits[:, None], sizes, missing.sum(keepdims=True), rows, partly)
             # Among many pairs of columns, some line up by chance.
             if evidence[0] > np.log(100 * len(candidates) * len(targets)):
-                states = [(column.states or ("0",))[state] for state in np.flatnonzero(pure)]
+                states = tuple((column.states or ("0",))[state] for state in np.flatnonzero(pure))
+                share = float(sizes[pure[:, 0]].sum() / rows)
                 within = np.isin(cells, np.flatnonzero(pure)) if partly else None
-                witnesses[name] = Witness(column, states, within)
+                witnesses[name] = Witness(Condition(column=column.name, states=states, share=share), within)
                 break
     return witnesses
 
@@ -134,10 +154,12 @@ def _judge(
     return np.where(holds & (covered > 0), np.maximum(evidence, 1e-9), 0.0), pure
 
 
-def _mark_absent(draft: Draft, rows: Bools | None) -> None:
-    """The blanks in `rows`, or all of them."""
+def _mark_absent(draft: Draft, witness: Witness | None) -> None:
+    """The blanks in the witness's rows, or all of them."""
     assert draft.column is not None
-    column, cells = draft.column.model_copy(update={"mixed_blanks": rows is not None}), draft.cells
+    rows = witness.rows if witness else None
+    meaning = {"absent_if": witness.condition if witness else "blank", "mixed_blanks": rows is not None}
+    column, cells = draft.column.model_copy(update=meaning), draft.cells
     if column.categorical:
         states = column.states if NOT_APPLICABLE in column.states else (*column.states, NOT_APPLICABLE)
         absent = float(states.index(NOT_APPLICABLE))

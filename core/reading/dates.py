@@ -117,7 +117,9 @@ def _spelled(entries: Entries, missing: tuple[str, ...] | None, order: DateOrder
         parsed.ambiguous, parsed.orders = entries.texts(differing, 1)[0], (best, *rivals)
         parsed.mixed = any((np.isnan(readings[name]) != np.isnan(readings[best])).any() for name in rivals)
     elif open_order.any():
-        parsed.date_order = order or best
+        # 05/05/2024 shows no order, and must teach none to other columns.
+        alike = sum(np.array_equal(readings[name], readings[best], equal_nan=True) for name in support)
+        parsed.date_order = order or (best if alike == 1 else None)
     parsed.unit = "UTC" if matches(fields["zone_hours"], ".").any() else ""
     return parsed
 

@@ -8,21 +8,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from core.arrays import Floats, Ints
-from core.arrow import from_texts, to_numpy
+from core.arrays import Bools, Floats, Ints
+from core.arrow import from_numpy, from_texts, to_numpy
 from core.errors import InputError
 from core.formulas import restored
+from core.intervals import Intervals, intervals
 from core.reading.dates import dates_from_numbers, looks_dated, parse_dates
-from core.reading.entries import Entries, Parsed, label_keys
+from core.reading.entries import PADDING, Entries, Parsed, label_keys
 from core.reading.markers import CERTAIN, DOUBTFUL
 from core.reading.names import name_key
 from core.reading.numbers import parse_numbers
 from core.reading.options import ColumnOptions, Limits, ReadOptions
 from core.reading.source import read_raw
 from core.reading.spelling import Habits, chosen_for, settled, spelling_doubt
+from core.reading.styles import Examples
 from core.reading.wording import counted, listed, shown
-from core.schema import OTHER, Column, Schema
+from core.schema import OTHER, Column, Schema, Spelling
 from core.values import DAY, LARGEST
+
+EXAMPLES = 300
 
 
 class Flag(NamedTuple):
@@ -44,6 +48,17 @@ class Matched:
     """For each schema column, its name in `original`."""
     flags: list[Flag]
     notes: tuple[str, ...]
+    absent: dict[int, Bools]
+    """By schema column, the blanks that were read as not applicable and may yet prove unknown."""
+    examples: dict[int, Examples]
+    """By schema column, how the file writes its values."""
+
+
+class _Read(NamedTuple):
+    cells: Floats
+    faults: dict[str, Ints]
+    """The rows to flag, by reason."""
+    examples: Examples
 
 
 def read_against(
@@ -63,28 +78,34 @@ def read_against(
         position: Entries.of(raw, name, raw.table[name]) for position, name in enumerate(present) if name
     }
     chosen = {position: chosen_for(entries.name, options) for position, entries in found.items()}
+    scales = {position: scale for position in found if (scale := intervals(schema[position].states))}
+    quantities = {position: schema[position] for position in found if not schema[position].categorical}
+    quantities |= {position: scale.column(schema[position].name) for position, scale in scales.items()}
     readings = {
-        position: _first_reading(entries, schema[position], chosen[position])
-        for position, entries in found.items()
-        if not schema[position].categorical
+        position: _first_reading(found[position], column, chosen[position])
+        for position, column in quantities.items()
     }
     habits = Habits.of(readings.values())
 
     cells = np.full((len(schema), raw.table.num_rows), np.nan)
-    flags = []
+    flags, absent, examples = [], {}, {}
     for position, entries in found.items():
-        column = schema[position]
+        column, choices, binned = schema[position], chosen[position], None
+        if position in quantities:
+            read = _quantities(entries, quantities[position], readings.pop(position), choices, habits)
+            binned = _binned(scales[position], read.cells) if position in scales else None
         if column.categorical:
-            cells[position], faults = _states(entries, column, chosen[position])
-        else:
-            cells[position], faults = _quantities(
-                entries, column, readings[position], chosen[position], habits
-            )
-        if column.absent is not None and not column.mixed_blanks:
-            cells[position, np.isnan(cells[position])] = column.absent
+            read = _states(entries, column, choices, binned)
+        cells[position], faults, examples[position] = read
+        blank = np.isnan(cells[position])
         for reason, rows in faults.items():
-            cells[position, rows] = np.nan
+            cells[position, rows], blank[rows] = np.nan, False
             flags += [Flag(position, reason, rows)] if len(rows) else []
+        meaning = choices.blanks or ("unknown" if column.mixed_blanks else "not_applicable")
+        if column.absent is not None and meaning == "not_applicable" and blank.any():
+            cells[position, blank] = column.absent
+            if not choices.blanks:
+                absent[position] = blank
 
     notes = list(raw.notes)
     if lacking := [
@@ -107,7 +128,7 @@ def read_against(
     original = raw.table
     if raw.settings.separator:  # Or the next download would escape what is already escaped.
         original = pa.table([restored(array) for array in original.columns], names=original.column_names)
-    return Matched(schema, original, cells, present, flags, tuple(notes))
+    return Matched(schema, original, cells, present, flags, tuple(notes), absent, examples)
 
 
 def _find_columns(schema: Schema, names: list[str]) -> tuple[str | None, ...]:
@@ -125,8 +146,9 @@ def _find_columns(schema: Schema, names: list[str]) -> tuple[str | None, ...]:
     return tuple(None if column.hidden else find(column) for column in schema)
 
 
-def _states(entries: Entries, column: Column, chosen: ColumnOptions) -> tuple[Floats, dict[str, Ints]]:
-    texts, index, _ = entries.distinct
+def _states(entries: Entries, column: Column, chosen: ColumnOptions, binned: Floats | None) -> _Read:
+    """`binned` holds the state of each row whose number lies in one of the column's intervals."""
+    texts, index, counts = entries.distinct
     states = from_texts(column.states)
     codes = to_numpy(pc.index_in(texts, value_set=states), np.float64, np.nan)
     # A spreadsheet drops the zeros of 02116.
@@ -142,10 +164,25 @@ def _states(entries: Entries, column: Column, chosen: ColumnOptions) -> tuple[Fl
     blank = entries.empty | (entries.marked(_markers(column, chosen)) & ~stated) | (usual & np.isnan(codes))
     unknown = np.isnan(codes) & ~blank
     codes[blank] = np.nan
+    # The commonest spelling of a state comes last, where it prevails.
+    named = np.flatnonzero(~np.isnan(codes))
+    named = named[np.argsort(counts[named], kind="stable")]
+    examples = Examples(texts.take(from_numpy(named)).to_pylist(), codes[named].tolist())
+    cells, unknown = codes[index], unknown[index]
+    if binned is not None:
+        cells[unknown] = binned[unknown]
+        unknown &= np.isnan(binned)
     if OTHER in column.states:
-        codes[unknown] = column.code(OTHER)
-        return codes[index], {}
-    return codes[index], {"unknown state": np.flatnonzero(unknown[index])}
+        cells[unknown] = column.code(OTHER)
+        return _Read(cells, {}, examples)
+    return _Read(cells, {"unknown state": np.flatnonzero(unknown)}, examples)
+
+
+def _binned(scale: Intervals, numbers: Floats) -> Floats:
+    """`scale.code` of each number, or NaN."""
+    places = np.searchsorted(scale.lows, numbers, side="right") - 1
+    held = (places >= 0) & (numbers <= np.take(scale.highs, places))
+    return np.where(held, np.take(scale.codes, places), np.nan)
 
 
 def _markers(column: Column, chosen: ColumnOptions) -> tuple[str, ...]:
@@ -167,7 +204,7 @@ def _first_reading(entries: Entries, column: Column, chosen: ColumnOptions) -> P
 
 def _quantities(
     entries: Entries, column: Column, parsed: Parsed, chosen: ColumnOptions, habits: Habits
-) -> tuple[Floats, dict[str, Ints]]:
+) -> _Read:
     """The file's own values settle its spelling. Where they do not, it is taken to be as at learning."""
     decimal, order = (
         habits.decimal or column.spelling.decimal,
@@ -191,4 +228,10 @@ def _quantities(
     )
     unreadable = {None: "not a number", "time": "not a time"}.get(column.clock, "not a date")
     outside = np.setdiff1d(np.flatnonzero((values < lower) | (values > upper)), strays)
-    return values, {unreadable: strays, "outside the bounds": outside}
+    values[strays] = np.nan
+    rows = np.flatnonzero(~np.isnan(values))
+    rows = rows[:: len(rows) // EXAMPLES + 1]
+    texts = restored(entries.array.take(from_numpy(rows)).cast(pa.string())).to_pylist()
+    spelling = Spelling(decimal=chosen.decimal or decimal, date_order=parsed.date_order or order)
+    examples = Examples([text.strip(PADDING) for text in texts], parsed.values[rows].tolist(), spelling)
+    return _Read(values, {unreadable: strays, "outside the bounds": outside}, examples)

@@ -14,9 +14,7 @@ from core.arrow import from_texts, text
 MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october"]
 MONTHS += ["november", "december"]
 MONTH_NAMES = [*MONTHS, *(month[:3] for month in MONTHS), *(month[:4] for month in MONTHS)]
-LANGUAGES = (
-    "en de de_AT fr es it pt nl pl cs sk hu ro sv da nb fi et lt ru uk bg el tr sl hr sr sr_Latn"
-)
+LANGUAGES = "en de de_AT fr es it pt nl pl cs sk hu ro sv da nb fi et lt ru uk bg el tr sl hr sr sr_Latn"
 WORD = re.compile(r"[^\W\d_]+(?:-feira)?")
 _WORD = r"(\pL+(?:-feira)?)"
 _WORDED = (
@@ -71,8 +69,8 @@ class Language:
 
 
 def folded(word: str) -> str:
-    """In lower case and without accents, which people often leave out."""
-    letters = unicodedata.normalize("NFD", word.replace("ı", "i").casefold())
+    """In lower case, and without accents and a full stop, which people often leave out."""
+    letters = unicodedata.normalize("NFD", word.rstrip(".").replace("ı", "i").casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
@@ -82,9 +80,8 @@ def language(code: str) -> Language:
 
     locale = Locale.parse(code)
     forms = [(context, width) for width in ("wide", "abbreviated") for context in ("format", "stand-alone")]
-    # An abbreviation loses its full stop.
     months, weekdays = (
-        tuple(tuple(WORD.findall(names[context][width][key])[0] for key in keys) for context, width in forms)
+        tuple(tuple(names[context][width][key] for key in keys) for context, width in forms)
         for names, keys in ((locale.months, range(1, 13)), (locale.days, range(7)))
     )
     patterns = " ".join(pattern.pattern for pattern in locale.date_formats.values())

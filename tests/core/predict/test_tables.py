@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -104,3 +105,12 @@ def test_a_name_that_the_file_uses_is_not_overwritten():
     out = run(anomalies, b"pool,log_likelihood\nno,mine\nyes,also\n")
     assert out["log_likelihood"] == ["mine", "also"]
     assert out["log_likelihood_2"] == pytest.approx(np.log([0.75, 0.25]))
+
+
+def test_fillings_are_spelled_as_the_other_cells():
+    out = run(
+        impute,
+        "pool;area;fee;price\nYES;40 m²;€ 100,50;\nYES;;€ 99,00;€ 1.380,25\n;35 m²;0;€ 270,00\n".encode(),
+    )
+    assert (out["pool"][2], out["area"][1][-3:]) == ("YES", " m²")
+    assert re.fullmatch(r"€ 38\d,\d\d+", out["price"][0])

@@ -53,6 +53,7 @@ def test_an_open_order_is_asked_about():
 
 def test_another_column_settles_the_order():
     assert values(read("a,b\n03/04/2024,31/01/2024\n"))["a"] == ["2024-04-03"]
+    assert read("a,b\n03/04/2024,05/05/2024\n").profile.columns[0].doubt
 
 
 def test_mixed_orders_and_impossible_days_are_asked_about():
