@@ -10,6 +10,18 @@ from core.plain import Plain
 
 NOT_APPLICABLE = "(not applicable)"
 OTHER = "(other)"
+Identifier: TypeAlias = Literal[
+    "name",
+    "first_name",
+    "last_name",
+    "email",
+    "phone",
+    "address",
+    "card",
+    "account",
+    "national_number",
+    "key",
+]
 
 
 class Spelling(Plain):

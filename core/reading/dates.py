@@ -30,7 +30,7 @@ _TIME = (
 MOMENT = rf"^(?:{_DATE})?(?:(?:^|t|,? +)(?:{_TIME}))?$"
 MONTH = r"^([12][0-9]{3})[-/](0[1-9]|1[0-2])$"
 _moment = re.compile(MOMENT).match
-_worded = re.compile(r"[^\W\d]{3}.{0,20}\d").search
+_worded = re.compile(r"\d\D{0,8}[^\W\d]{3}\D{1,16}\d|[^\W\d]{3}\.? \d\d?, \d").search
 ORDERS: dict[DateOrder, tuple[int, int, int]] = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}
 # Two-digit years below this are in the 2000s.
 PIVOT = 50
@@ -41,7 +41,7 @@ SERIAL_OF_1970 = 25_569
 
 def looks_dated(entries: Entries) -> bool:
     values = [value.lower().replace("\u202f", " ") for value in entries.sample if not is_marker(value)]
-    if _worded("\n".join(values)):
+    if any(map(_worded, values[::8])):
         values = in_english(_lowered(from_texts(values))).to_pylist()
     return sum(bool(_moment(value)) for value in values) > 0.5 * len(values)
 

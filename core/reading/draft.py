@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.reading.profile import ColumnProfile, Doubt
-from core.schema import Column
+from core.schema import Column, Identifier
 
 
 @dataclass
@@ -21,6 +21,8 @@ class Draft:
     """The fields of ColumnOptions that are in force."""
     facts: dict[str, Any] = field(default_factory=dict)
     """Further fields of the profile."""
+    identifier: Identifier | None = None
+    """What it is taken for, if it identifies people or records."""
 
     @classmethod
     def left_out(cls, name: str, reason: str) -> "Draft":

@@ -63,6 +63,14 @@ class Entries:
         return [text for text in texts if text]
 
     @cached_property
+    def hardly_repeats(self) -> bool:
+        """A short cut for long columns, which saves hashing millions of different texts."""
+        if len(self.array) < 50_000:
+            return False
+        sample = self.spread(100, 100)
+        return len(sample) > 5_000 and len(pc.unique(sample)) > 0.98 * len(sample)
+
+    @cached_property
     def distinct(self) -> Distinct:
         encoded = pc.dictionary_encode(self.array.cast(pa.string()))
         words = encoded.chunks[-1].dictionary

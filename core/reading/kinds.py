@@ -10,6 +10,7 @@ from core.reading import names
 from core.reading.dates import dates_from_numbers, looks_dated, looks_monthly, parse_dates
 from core.reading.draft import Draft
 from core.reading.entries import Entries, Parsed
+from core.reading.identifiers.recognition import DESCRIPTIONS, identify
 from core.reading.labels import POOL_ABOVE, categorical, empty_column, label_column
 from core.reading.markers import WORDS
 from core.reading.numbers import is_money, looks_numeric, parse_numbers
@@ -51,9 +52,27 @@ def decide(
     entries: Entries, parsed: Parsed | None, chosen: ColumnOptions, blank: frozenset[str], first: bool
 ) -> Draft:
     """`blank` holds the markers that the file uses for blanks; `first` is true of its first column."""
-    name = entries.name
+    name, identifier = entries.name, identify(entries, parsed)
     if chosen.kind == "ignored":
-        return Draft(name, notes=["Left out, as chosen."])
+        return Draft(name, notes=["Left out, as chosen."], identifier=identifier)
+    if not identifier:
+        return _variable(entries, parsed, chosen, blank, first)
+    taken = f"it is taken for {DESCRIPTIONS[identifier]}"
+    if chosen.kind is None and chosen.pool is None and chosen.lower is None and chosen.upper is None:
+        draft = Draft.left_out(name, taken)
+    else:
+        draft = _variable(entries, parsed, chosen, blank, first)
+        if draft.column:
+            draft.notes.append(
+                f"Kept as chosen, though {taken}. Samples and model files can hold its values."
+            )
+    return replace(draft, identifier=identifier)
+
+
+def _variable(
+    entries: Entries, parsed: Parsed | None, chosen: ColumnOptions, blank: frozenset[str], first: bool
+) -> Draft:
+    name = entries.name
     if parsed and chosen.kind in ("numeric", "datetime") and not len(parsed.observed):
         return empty_column(name, chosen)
     if parsed is None or not len(parsed.observed):
@@ -162,8 +181,6 @@ def _not_a_variable(entries: Entries, parsed: Parsed, first: bool) -> str | None
     if identifying and len(values) > 1:
         sample = values[:100_000]
         size = len(np.unique(sample))
-        if names.is_id(name) and (size > POOL_ABOVE or size == len(sample)):
-            return "it is an id"
         # A price index or a count may happen to have no ties, but seldom rises row by row or runs so long.
         if size == len(sample) and (entries.unnamed or size >= 50 or (np.diff(sample) > 0).all()):
             return "it is an index" if index else "it is an id"

@@ -29,7 +29,7 @@ def label_column(entries: Entries, chosen: ColumnOptions, blank: frozenset[str])
     """`blank` holds the doubtful markers that the rest of the file shows to be blanks."""
     name = entries.name
     unasked = chosen.kind is None and chosen.pool is None
-    if unasked and _hardly_repeats(entries):
+    if unasked and entries.hardly_repeats:
         return Draft.left_out(name, "nearly every value is different, as in ids and free text")
     texts, _, counts = entries.distinct
     doubtful = to_numpy(pc.is_in(pc.utf8_lower(texts), value_set=_DOUBTFUL), bool)
@@ -125,21 +125,11 @@ def _common(totals: Ints) -> np.ndarray:
     return np.asarray((totals >= RARE_COUNT) & ((totals > commonest) | (totals >= RARE_SHARE * totals.sum())))
 
 
-def _hardly_repeats(entries: Entries) -> bool:
-    """A short cut for long columns, which saves hashing millions of different texts."""
-    if len(entries.array) < 50_000:
-        return False
-    sample = entries.spread(100, 100)
-    return len(sample) > 5_000 and len(pc.unique(sample)) > 0.98 * len(sample)
-
-
 def _not_labels(entries: Entries, size: int, filled: int, kept: int) -> str | None:
     """Why a column of `size` labels in `filled` cells, `kept` of them not rare, is no variable."""
     name = entries.name
     if size == filled > 1 and (entries.unnamed or names.is_index(name)):
         return "it is an index"
-    if names.is_id(name) and (size > POOL_ABOVE or size == filled > 1):
-        return "it is an id"
     if size >= 0.9 * filled:
         wordy = sum(value.count(" ") >= 3 for value in entries.sample) > len(entries.sample) / 2
         if filled >= (5 if wordy else 10 if size == filled else 20):

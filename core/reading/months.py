@@ -1,7 +1,6 @@
 """Month and weekday names in the languages of Europe, from the Unicode CLDR tables that Babel carries."""
 
 import re
-import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -10,16 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from core.arrow import from_texts, text
+from core.reading.wording import folded
 
 MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october"]
 MONTHS += ["november", "december"]
 MONTH_NAMES = [*MONTHS, *(month[:3] for month in MONTHS), *(month[:4] for month in MONTHS)]
 LANGUAGES = "en de de_AT fr es it pt nl pl cs sk hu ro sv da nb fi et lt ru uk bg el tr sl hr sr sr_Latn"
 WORD = re.compile(r"[^\W\d_]+(?:-feira)?")
-_WORD = r"(\pL+(?:-feira)?)"
+# In lower case, from Latin to Greek. The class of all letters takes milliseconds to compile.
+_LETTER = r"[a-z\x{c0}-\x{1fff}]"
+_WORD = rf"({_LETTER}+(?:-feira)?)"
 _WORDED = (
-    r"(?:^|\pL\.?,? )(?:\d\d?\D{0,6}\pL{3}\D{1,16}\d\d|\d{4}\D{1,8}\pL{3}\D{1,12}\d)"  # between day and year
-    r"|^\pL{3,12}\.? \d\d?, \d{4}"  # or before both
+    rf"(?:^|{_LETTER}\.?,? )"  # after any weekday, a word between the day and the year
+    rf"(?:\d\d?\D{{0,6}}{_LETTER}{{3}}\D{{1,16}}\d\d|\d{{4}}\D{{1,8}}{_LETTER}{{3}}\D{{1,12}}\d)"
+    rf"|^{_LETTER}{{3,12}}\.? \d\d?, \d{{4}}"  # or a word before both
 )
 _ENGLISH = re.compile(
     "|".join(
@@ -34,8 +37,8 @@ _ENGLISH = re.compile(
 _TIDYING = (
     (r"^[ .,]+|[ .,]+$| \.| (?:uhr|uur|h)$", ""),
     (r" +", " "),
-    (r"^(?:\pL+\.?,? )?(\d\d?)(?:er|\.?[º°])?(\.? \pL{3})", r"\1\2"),  # a weekday such as mar., and 1er
-    (r"(\d{4})\.?,? (?:- |\pL{1,4}\.? ){0,2}(\d\d?:)", r"\1 \2"),  # the word for "at"
+    (r"^(?:\D+ )?(\d\d?)(?:er|\.?[º°])?(\.? [a-z]{3})", r"\1\2"),  # a weekday such as mar., and 1er
+    (r"(\d{4})\.?,? (?:[^\d ]{1,4} ){0,2}(\d\d?:)", r"\1 \2"),  # the word for "at"
     (r"\.([-/])", r"\1"),
 )
 # Spreadsheets write these, which CLDR has dropped.
@@ -56,7 +59,7 @@ class Language:
     def month_numbers(self) -> dict[str, int]:
         """By folded name. A name may be cut to any length, from three letters, at which it is unique."""
         meanings: dict[str, set[int]] = {}
-        names = {folded(name): number for names in self.months for number, name in enumerate(names, 1)}
+        names = {_key(name): number for names in self.months for number, name in enumerate(names, 1)}
         for name, number in names.items():
             for length in range(3, len(name)):
                 meanings.setdefault(name[:length], set()).add(number)
@@ -65,13 +68,11 @@ class Language:
 
     @cached_property
     def other_words(self) -> frozenset[str]:
-        return self.particles | {folded(name) for names in self.weekdays for name in names}
+        return self.particles | {_key(name) for names in self.weekdays for name in names}
 
 
-def folded(word: str) -> str:
-    """In lower case, and without accents and a full stop, which people often leave out."""
-    letters = unicodedata.normalize("NFD", word.rstrip(".").replace("ı", "i").casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+def _key(name: str) -> str:
+    return folded(name).rstrip(".")
 
 
 @cache
@@ -105,7 +106,7 @@ def in_english(texts: pa.Array) -> pa.Array:
         return texts
     pieces = pc.split_pattern(pc.replace_substring_regex(texts.filter(worded), _WORD, "\0\\1\0"), "\0")
     tokens = pc.dictionary_encode(pieces.values)
-    words = tokens.dictionary.filter(pc.match_substring_regex(tokens.dictionary, r"\pL")).to_pylist()
+    words = tokens.dictionary.filter(pc.match_substring_regex(tokens.dictionary, _LETTER)).to_pylist()
     if all(map(_ENGLISH.fullmatch, words)) or not (english := _translations(words)):
         return texts
     spelled = from_texts([english.get(token, token) for token in tokens.dictionary.to_pylist()])

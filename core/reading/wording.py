@@ -1,5 +1,7 @@
-"""Counts and examples as they read in notes and messages."""
+"""Counts and examples as they read in notes and messages, and words as they are looked up."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 
 
@@ -14,3 +16,9 @@ def shown(text: str) -> str:
 def listed(texts: Iterable[str], most: int = 4) -> str:
     items = list(texts)
     return ", ".join(map(shown, items[:most])) + (", …" if len(items) > most else "")
+
+
+def folded(text: str) -> str:
+    """In lower case and without accents, which people often leave out."""
+    letters = unicodedata.normalize("NFKD", text.casefold().replace("ı", "i").replace("ø", "o"))
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters))

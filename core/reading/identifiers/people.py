@@ -1,0 +1,92 @@
+"""Whether a column holds people's names."""
+
+import re
+
+from core.reading.identifiers.candidate import FEW, Candidate
+from core.reading.identifiers.lexicon import known
+from core.reading.identifiers.vocabulary import senses
+from core.reading.wording import folded
+from core.schema import Identifier
+
+# The share of a column's texts that must be names: if its own name speaks of people, if it is just `name`,
+# and if it says nothing.
+PERSONAL_SHARE, NAMED_SHARE, OTHER_SHARE = 0.25, 0.35, 0.45
+# What a known name counts for when it is the only word, for many places and things have such names too.
+ALONE = 0.8
+_PARTS: tuple[Identifier, ...] = ("first_name", "last_name")
+TITLES = {"mr", "mrs", "ms", "miss", "dr", "prof", "herr", "frau", "mme", "mlle", "sr", "sra", "dott"}
+_PARTICLES = {"de", "da", "di", "do", "dos", "das", "del", "della", "du", "la", "le", "van", "von", "der"}
+_PARTICLES |= {"den", "ten", "ter", "y", "e", "al", "el", "bin", "ben"}
+_SAINTS = {"san", "santa", "santo", "sao", "saint", "sainte", "st"}
+_NOT_IN_NAMES = re.compile(r"[\d/&+=<>:;%$#@!?*|\[\]]")
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]{2,7}")
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in re.split(r"[\s,._()\"]+", text) if word]
+
+
+def _shaped(text: str) -> bool:
+    """Whether the text is a few words, with capitals on all or none of them."""
+    words = [word for word in _words(text) if word not in _PARTICLES]
+    if not 0 < len(words) <= 6 or _NOT_IN_NAMES.search(text):
+        return False
+    return text.islower() or not any(word.islower() for word in words)
+
+
+def name_kind(column: Candidate) -> Identifier | None:
+    """By the column's name if that is plain, or else by the share of its different texts that are names."""
+    if column.ordinary:
+        return None
+    said = set(column.senses)
+    parts = [kind for kind in _PARTS if kind in said]
+    personal = "person" in said and said.isdisjoint({"thing", "quantity"})
+    if parts or "name" in said or (personal and "label" in said):
+        worded = column.share(lambda text: not _NOT_IN_NAMES.search(text)) > 0.5
+        return None if not worded else parts[0] if len(parts) == 1 else "name"
+    share = PERSONAL_SHARE if personal else NAMED_SHARE if said <= {"label", "case"} else OTHER_SHARE
+    enough = share * (len(column.texts) + 1)
+    shaped = [text for text in column.texts if len(text) <= 80 and _shaped(text)]
+    full = [folded(text) for text in shaped if len(_words(text)) > 1 or _UNSPACED.fullmatch(text)]
+    # A few single words are more often answers, such as Low and High: most must be names, and need a hint.
+    few = len(column.texts) <= FEW
+    words = [folded(text) for text in shaped if not few or (share < OTHER_SHARE and len(column.texts) > 2)]
+    if (
+        few
+        and words
+        and 4 * sum(word in known("given") or word in known("family") for word in words)
+        < 3 * len(column.texts)
+    ):
+        words = []
+    if max(len(full), ALONE * len(words)) <= enough:
+        return None
+    # Places and things only ever lower a score, so most columns need not load them.
+    if max(_scores(full, words, frozenset()).values()) <= enough:
+        return None
+    scores = _scores(full, words, known("things"))
+    kind = max(scores, key=scores.__getitem__)
+    return kind if scores[kind] > enough else None
+
+
+def _scores(full: list[str], words: list[str], things: frozenset[str]) -> dict[Identifier, float]:
+    given, family = known("given"), known("family")
+    weights = {word: ALONE / (1 + (word in things)) for word in words}
+    return {
+        "name": sum(_likeness(text, given, family) for text in full if text not in things),
+        "first_name": sum(weight for word, weight in weights.items() if word in given),
+        "last_name": sum(weight for word, weight in weights.items() if word in family),
+    }
+
+
+def _likeness(text: str, given: frozenset[str], family: frozenset[str]) -> float:
+    """1 for a title, a leading given name, or a surname with another name; a half for any known word."""
+    if _UNSPACED.fullmatch(joined := text.replace(" ", "")):  # In East Asia the surname comes first.
+        return any(joined[:length] in family for length in (1, 2, 3) if length < len(joined))
+    last, comma, first = text.partition(",")
+    words = [word.partition("-")[0] for word in _words(f"{first} {last}" if comma else text)]
+    if not words or words[0] in _SAINTS or any(senses(word) == ("thing",) for word in words):
+        return 0
+    firsts = [word in given or len(word) == 1 for word in words if word not in _PARTICLES]
+    lasts = [word in family for word in words if word not in _PARTICLES]
+    paired = any(a and b for i, a in enumerate(firsts) for j, b in enumerate(lasts) if i != j)
+    return 1 if paired or words[0] in TITLES or words[0] in given else 0.5 * any(firsts + lasts)
