@@ -39,14 +39,10 @@ def settle_blanks(drafts: Sequence[Draft], options: ReadOptions) -> None:
     """Give each column's blanks their meaning, and put `absent` in place of those that are not applicable."""
     kept = [draft for draft in drafts if draft.column]
     chosen = {name: column.blanks for name, column in options.columns.items()}
-    columns = {draft.name: (draft.column, draft.cells) for draft in kept if draft.column}
+    columns = [(draft.column, draft.cells, draft.facts) for draft in kept if draft.column]
     witnesses = _find_witnesses(
-        [columns[draft.name] for draft in kept if draft.facts["missing"] >= 3 and not chosen.get(draft.name)],
-        [
-            columns[draft.name]
-            for draft in kept
-            if _may_explain(columns[draft.name][0], draft.facts.get("min"))
-        ],
+        [(c, cells) for c, cells, facts in columns if facts["missing"] >= 3 and not chosen.get(c.name)],
+        [(c, cells) for c, cells, facts in columns if _may_explain(c, facts.get("min"))],
     )
     for draft in kept:
         witness = witnesses.get(draft.name)

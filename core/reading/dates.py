@@ -37,6 +37,7 @@ PIVOT = 50
 BIRTH_PIVOT = 30  # Someone born in 45 was born in 1945.
 ODDS_AGAINST_YEAR_FIRST = 10
 SERIAL_OF_1970 = 25_569
+YYYYMMDD, DAY_NUMBERS, UNIX_SECONDS = "yyyymmdd", "a spreadsheet's day numbers", "Unix seconds"
 
 
 def looks_dated(entries: Entries) -> bool:
@@ -207,11 +208,11 @@ def dates_from_numbers(numbers: Parsed) -> Parsed | None:
         return None
     low, high = observed.min(), observed.max()
     if low >= 1000_01_01 and high <= 2999_12_31:
-        seconds, unit = _calendar(values // 10_000, values // 100 % 100, values % 100) * DAY, "yyyymmdd"
+        seconds, unit = _calendar(values // 10_000, values // 100 % 100, values % 100) * DAY, YYYYMMDD
     elif low >= 3_000 and high <= 80_000:
-        seconds, unit = np.rint((values - SERIAL_OF_1970) * DAY), "a spreadsheet's day numbers"
+        seconds, unit = np.rint((values - SERIAL_OF_1970) * DAY), DAY_NUMBERS
     elif low >= 1e8 and high <= 5e9:
-        seconds, unit = values.copy(), "Unix seconds"
+        seconds, unit = values.copy(), UNIX_SECONDS
     else:
         return None
     parsed = Parsed(seconds, numbers.markers, numbers.strays, numbers.stray_texts, unit=unit)

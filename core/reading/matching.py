@@ -233,5 +233,6 @@ def _quantities(
     rows = rows[:: len(rows) // EXAMPLES + 1]
     texts = restored(entries.array.take(from_numpy(rows)).cast(pa.string())).to_pylist()
     spelling = Spelling(decimal=chosen.decimal or decimal, date_order=parsed.date_order or order)
-    examples = Examples([text.strip(PADDING) for text in texts], parsed.values[rows].tolist(), spelling)
+    texts = [text.strip(PADDING) for text in texts]
+    examples = Examples(texts, parsed.values[rows].tolist(), spelling, parsed.unit)
     return _Read(values, {unreadable: strays, "outside the bounds": outside}, examples)

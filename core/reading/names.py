@@ -3,13 +3,13 @@
 import re
 import unicodedata
 
-_IDS = {"id", "uuid", "guid", "key", "идентификатор"}
-_GLUED_IDS = {f"{noun}id" for noun in ("customer", "user", "order", "patient", "client", "passenger", "item")}
+from core.reading.identifiers.vocabulary import senses
+
 _SERIALS = {"no", "nr", "num", "number", "номер"}
 _INDEXES = {"", "index", "idx", "row", "rowid", "rownames", "rownum", "obs", "record", "case", "no", "nr"}
 _POSTCODES = {"zip", "zipcode", "postcode", "postal", "plz"}
 _CODES = {"code", "type", "class", "category", "group"} | _POSTCODES
-_CODES |= {"region", "district", "cluster", "label", "digit", "status"} | _IDS
+_CODES |= {"region", "district", "cluster", "label", "digit", "status"}
 _QUANTITIES = {"age", "year", "month", "week", "day", "hour", "minute", "second", "time", "dose", "depth"}
 _QUANTITIES |= {"x", "y", "z", "t", "size", "count", "amount", "value", "level", "rank", "distance", "score"}
 _DATES = {"date", "datetime", "timestamp", "dob", "birthday", "birthdate", "datum", "fecha", "дата"}
@@ -35,8 +35,7 @@ def is_index(name: str) -> bool:
 
 
 def is_id(name: str) -> bool:
-    words = _words(name)
-    return words[-1] in _IDS or words[0] == "id" or name_key(name) in _GLUED_IDS
+    return [sense for sense in senses(name) if sense != "serial"][-1:] == ["key"] or _words(name)[0] == "id"
 
 
 def is_serial(name: str) -> bool:

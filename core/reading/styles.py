@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from core.reading.dates import SERIAL_OF_1970
+from core.reading.dates import DAY_NUMBERS, SERIAL_OF_1970, UNIX_SECONDS, YYYYMMDD
 from core.reading.months import LANGUAGES, WORD, language
 from core.schema import Column, Spelling
 from core.values import DAY, EARLIEST, EPOCH, LATEST, from_cell
@@ -23,6 +23,11 @@ _NUMBER = re.compile(r"(\D*?)([.,]?\d(?:[\d.,'’\s]*\d)?)([eE][-+]?\d+)?(.*)", 
 _TOKEN = re.compile(rf"\d+|{WORD.pattern}\.?|.", re.S)
 _ZONE = re.compile(r"(.*:\d\d(?:\.\d+)?[ a-zA-Z]*)(([-+])(\d\d):?(\d\d)?)")
 _UNITS = {"y": "year", "m": "month", "d": "day"}
+_DATE_NUMBERS: dict[str, Callable[[float], float]] = {
+    YYYYMMDD: lambda seconds: int(_moment(seconds).date().isoformat().replace("-", "")),
+    DAY_NUMBERS: lambda seconds: round(seconds / DAY + SERIAL_OF_1970, 6),
+    UNIX_SECONDS: float,
+}
 
 
 class Examples(NamedTuple):
@@ -32,6 +37,7 @@ class Examples(NamedTuple):
     cells: Sequence[float]
     spelling: Spelling = Spelling()
     """For what the texts leave open."""
+    unit: str = ""
 
 
 def writer(column: Column, examples: Examples) -> Writer:
@@ -42,7 +48,8 @@ def writer(column: Column, examples: Examples) -> Writer:
         return _numbers(examples)
     if not examples.texts:
         return lambda cell: str(from_cell(column, cell)).replace("T", " ")
-    return _numbered_dates(examples) or _dates(examples)
+    number = _DATE_NUMBERS.get(examples.unit)
+    return _numbered_dates(examples, number) if number else _dates(examples)
 
 
 def _commonest(items: Iterable[Item], default: Item) -> Item:
@@ -112,24 +119,14 @@ def _moment(seconds: float) -> datetime:
     return EPOCH + timedelta(seconds=min(max(seconds, EARLIEST), LATEST))
 
 
-def _numbered_dates(examples: Examples) -> Writer | None:
-    """As 20240131, a spreadsheet's count of days, or Unix seconds: whichever is nearest the first cell."""
-    if not re.fullmatch(r"\d{4,}([.,]\d+)?", examples.texts[0]):
-        return None
-    forms: list[Callable[[float], float]] = [
-        lambda seconds: int(_moment(seconds).date().isoformat().replace("-", "")),
-        lambda seconds: seconds / DAY + SERIAL_OF_1970,
-        float,
-    ]
-    first = float(examples.texts[0].replace(",", "."))
-    form = min(forms, key=lambda form: abs(form(examples.cells[0]) - first))
-    write = _numbers(examples._replace(cells=[form(cell) for cell in examples.cells]))
-    return lambda seconds: write(form(seconds))
+def _numbered_dates(examples: Examples, number: Callable[[float], float]) -> Writer:
+    write = _numbers(examples._replace(cells=[number(cell) for cell in examples.cells]))
+    return lambda seconds: write(number(seconds))
 
 
 def _dates(examples: Examples) -> Writer:
     """Cells of the commonest shape are split into tokens, and each token is found to be a field or fixed."""
-    shapes: dict[tuple[str, int, str], list[tuple[list[str], datetime]]] = {}
+    shapes: dict[tuple[str, int, str, bool], list[tuple[list[str], datetime]]] = {}
     for text, seconds in zip(examples.texts, examples.cells, strict=True):
         zone, offset = "", 0
         if zoned := _ZONE.fullmatch(text):
@@ -137,8 +134,9 @@ def _dates(examples: Examples) -> Writer:
             offset = int(sign + "60") * (60 * int(hours) + int(minutes))
         tokens = _TOKEN.findall(text)
         shape = "".join("0" if token.isdigit() else "a" if token[0].isalpha() else token for token in tokens)
-        shapes.setdefault((shape, offset, zone), []).append((tokens, _moment(seconds + offset)))
-    (shape, offset, zone), rows = max(shapes.items(), key=lambda item: len(item[1]))
+        year_first = len(tokens[0]) == 4 and tokens[0].isdigit()
+        shapes.setdefault((shape, offset, zone, year_first), []).append((tokens, _moment(seconds + offset)))
+    (shape, offset, zone, _), rows = max(shapes.items(), key=lambda item: len(item[1]))
     columns, moments = list(zip(*(tokens for tokens, _ in rows), strict=True)), [moment for _, moment in rows]
 
     fields = {place: _word(columns[place], moments) for place, kind in enumerate(shape) if kind != "0"}

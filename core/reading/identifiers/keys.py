@@ -9,7 +9,7 @@ from core.arrays import Floats
 from core.reading.identifiers.candidate import FEW, Candidate
 from core.reading.identifiers.vocabulary import senses
 from core.reading.labels import POOL_ABOVE
-from core.reading.names import name_key
+from core.reading.names import is_id, name_key
 
 _BYTE = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _TOKEN = re.compile(
@@ -25,10 +25,11 @@ _YEAR = re.compile(r"\d?(19|20)\d\d")
 def is_key(column: Candidate) -> bool:
     said = set(column.senses)
     personal = bool(said & {"person", "case"}) and said <= {"person", "case", "key", "serial"}
-    if "key" in (column.senses[0], column.senses[-1]):
+    if is_id(column.entries.name):
         # Alone, `key` is also that of a song.
         alone = said == {"key"} and name_key(column.entries.name) != "key"
-        if column.size > (1 if personal or alone else POOL_ABOVE) or column.size == column.rows > 1:
+        own = (personal or alone) and set(column.texts) != {"0", "1"}
+        if column.size > (1 if own else POOL_ABOVE) or column.size == column.rows > 1:
             return True
     if column.ordinary:
         return False
@@ -58,7 +59,7 @@ def _are_serial(column: Candidate, numbers: Floats, personal: bool) -> bool:
         return column.size > 1
     if personal and column.size > FEW:
         heaped = np.unique(numbers[: column.rows], return_counts=True)[1].max() > column.rows / 5
-        return bool((alike and width >= 3) or (2 * column.size > high - low and not heaped))
+        return bool((alike and width >= 3) or (0 <= low <= 1 and 2 * column.size > high and not heaped))
     if column.size <= POOL_ABOVE:
         return False
     named = column.senses[-1] == "serial" and alike and width >= 4

@@ -47,7 +47,10 @@ def number_kind(column: Candidate) -> Identifier | None:
     cut = any("E+" in text for text in column.entries.sample)
     if column.numbers is not None and not cut and column.share(lambda text: text.endswith("00")) > 0.5:
         return None
-    if named := next((kind for kind in NUMBERED if kind in column.senses), None):
+    named = next((kind for kind in NUMBERED if kind in column.senses), None)
+    # Beside another word, as in `mobile subscriptions`, the name may be that of a count.
+    uneven = 3 * max(Counter(map(len, column.texts)).values()) < 2 * len(column.texts)
+    if named and not (uneven and column.numbers is not None and None in column.senses):
         return named
     if column.ordinary:
         return None

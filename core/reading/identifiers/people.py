@@ -51,12 +51,7 @@ def name_kind(column: Candidate) -> Identifier | None:
     # A few single words are more often answers, such as Low and High: most must be names, and need a hint.
     few = len(column.texts) <= FEW
     words = [folded(text) for text in shaped if not few or (share < OTHER_SHARE and len(column.texts) > 2)]
-    if (
-        few
-        and words
-        and 4 * sum(word in known("given") or word in known("family") for word in words)
-        < 3 * len(column.texts)
-    ):
+    if few and sum(word in known("given") or word in known("family") for word in words) < 0.75 * len(words):
         words = []
     if max(len(full), ALONE * len(words)) <= enough:
         return None

@@ -11,6 +11,7 @@ from core.reading.identifiers.keys import are_tokens, is_key
 from core.reading.identifiers.numbers import NUMBERED, number_kind
 from core.reading.identifiers.people import name_kind
 from core.reading.identifiers.vocabulary import senses
+from core.reading.names import is_id
 from core.schema import Identifier
 
 DESCRIPTIONS: dict[Identifier, str] = {
@@ -32,7 +33,12 @@ _SUGGESTIVE = {"key", "person", "case", "serial", *NUMBERED}
 
 def identify(entries: Entries, parsed: Parsed | None) -> Identifier | None:
     """`parsed` is the column as numbers or dates, if it may be either."""
-    if not parsed or parsed.padded or len(parsed.observed) <= 4 * len(parsed.strays) or _lettered(parsed):
+    if (
+        not parsed
+        or parsed.padded
+        or len(parsed.observed) <= 4 * len(parsed.strays)
+        or _lettered(entries, parsed)
+    ):
         column = Candidate.of_texts(entries)
         return _textual_kind(column) if column.texts else None
     if parsed.clock or parsed.unit:
@@ -53,9 +59,10 @@ def _may_be_numbered(name: str, values: Floats) -> bool:
     )
 
 
-def _lettered(parsed: Parsed) -> bool:
-    """Whether what was taken for a unit may be a check letter."""
-    return len(parsed.unit) == 1 and parsed.unit.isupper()
+def _lettered(entries: Entries, parsed: Parsed) -> bool:
+    """Whether what was taken for a unit may be a check letter, or part of a key."""
+    letters = parsed.unit.isalpha() and not parsed.clock
+    return letters and ((len(parsed.unit) == 1 and parsed.unit.isupper()) or is_id(entries.name))
 
 
 def _textual_kind(column: Candidate) -> Identifier | None:

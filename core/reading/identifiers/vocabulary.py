@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 from core.reading.wording import folded
 from core.schema import Identifier
 
-Sense: TypeAlias = Identifier | Literal["label", "person", "case", "serial", "thing", "quantity"]
+Sense: TypeAlias = Identifier | Literal["label", "person", "case", "record", "serial", "thing", "quantity"]
 
 # A tilde lets more letters follow or come before, as in compounds and in scripts without spaces. A hyphen
 # stands for a gap between words, which may also be missing.
@@ -32,10 +32,11 @@ _WORDS: dict[Sense, str] = {
         ~ausweis~ reisepass снилс инн паспорт~ ~身份证~ ~マイナンバー~ ~주민~""",
     "address": """address addr street-address adresse anschrift direccion domicilio indirizzo endereco adres
         adress osoite адрес ~地址 ~住所 ~주소""",
-    "key": """id ids uuid guid key pk mrn uid personalnummer personalnr identifier identifiant identificador
-        identificativo kennung user-name login идентификатор ид ~编号""",
-    "name": """full-name nom-complet nombre-completo nome-completo nominativo ονοματεπωνυμο фио піб ~姓名
-        ~氏名 ~성명""",
+    "key": """id kunden-id kunden-nr kunden-nummer patienten-id patienten-nr patienten-nummer mitglieds-nr
+        mitglieds-nummer uuid guid key mrn uid personalnummer personalnr identifier identifiant identificador
+        identificativo kennung user-name идентификатор ид ~编号""",
+    "name": """full-name kunden-name patienten-name nom-complet nombre-completo nome-completo nominativo
+        ονοματεπωνυμο фио піб ~姓名 ~氏名 ~성명""",
     "label": """name names nom nombre nombres nome naam namn navn nimi nazwa nev nume isim ad adi ονομα ~名前
         ~名字 الاسم اسم שם""",
     "person": """person patient customer cust client user member employee emp staff student pupil participant
@@ -44,14 +45,15 @@ _WORDS: dict[Sense, str] = {
         teacher instructor professor tutor author manager supervisor owner agent rep sales-rep sales-person
         salesman seller buyer cashier driver player coach operator technician officer assignee assigned-to
         created-by updated-by approved-by sold-by reviewer interviewer rater judge lawyer contact spouse
-        father mother guardian sender recipient director kunde kunden patienten mitarbeiter benutzer nutzer
-        teilnehmer mitglied mitglieds schuler arzt lehrer verkaufer berater ~bearbeiter ansprechpartner fahrer
-        utilisateur employe salarie eleve etudiant medecin vendeur responsable cliente paciente usuario
-        empleado alumno estudiante medico vendedor persona paziente utente dipendente studente funcionario
-        aluno klant medewerker gebruiker kund klient pacjent pacjenta klienta pracownik lekarz musteri hasta
-        клиент клиента пациент пациента сотрудник сотрудника пользователь врач менеджер студент 客户 顧客 患者
-        用户 员工 社員 担当者 고객 환자""",
+        father mother guardian sender recipient director kunde mitarbeiter benutzer nutzer teilnehmer mitglied
+        schuler arzt lehrer verkaufer berater ~bearbeiter ansprechpartner fahrer utilisateur employe salarie
+        eleve etudiant medecin vendeur responsable cliente paciente usuario empleado alumno estudiante medico
+        vendedor persona paziente utente dipendente studente funcionario aluno klant medewerker gebruiker kund
+        klient pacjent pacjenta klienta pracownik lekarz musteri hasta клиент клиента пациент пациента
+        сотрудник сотрудника пользователь врач менеджер студент 客户 顧客 患者 用户 员工 社員 担当者 고객
+        환자""",
     "case": "subject subj individual",  # Numbered, they are people. Named, they may be taught at school.
+    "record": "order invoice transaction ticket session",
     "serial": "no nr num number nummer numero nro ref reference номер 番号 번호",
     "thing": """city town hometown village county country nation state province region district borough place
         location area neighborhood neighbourhood municipality suburb street station airport port origin dest

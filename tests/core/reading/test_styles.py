@@ -67,6 +67,7 @@ def test_a_few_numbers_show_what_they_can(texts, cell, expected):
         lambda moment: f"{moment.month}/{moment.day}/{moment.year} {moment.hour}:{moment:%M}",
         lambda moment: f"{moment:%d %b %Y}".upper(),
         lambda moment: str(int(moment.timestamp())),
+        lambda moment: f"{int(moment.timestamp()):,}",
         lambda moment: str(round(moment.timestamp() / DAY) + 25_569),
         lambda moment: format_date(moment, "long", "de"),
         lambda moment: format_date(moment, "medium", "fr"),
