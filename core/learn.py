@@ -21,7 +21,9 @@ from core.knowledge import Knowledge
 from core.network import Network
 from core.nodes.base import Conditional
 from core.options import LearnOptions
+from core.outliers import find_outliers, without
 from core.progress import Progress, portion, silent
+from core.reading.wording import counted
 from core.schema import Schema
 from core.search import find_graph, score_report
 from core.table import Table
@@ -52,9 +54,11 @@ def learn(
 
     resamples = options.bootstrap if resample else 0
     whole, progress = progress, portion(progress, 0, 1 / (1 + resamples / 10))
-    table = completed = knowledge.arrange(source)
-    knowledge.check_rows(table)
-    run, notes = None, list(knowledge.notes)
+    written = knowledge.arrange(source)
+    knowledge.check_rows(written)
+    source, errors = _cleaned(source, knowledge)
+    table = completed = knowledge.arrange(source) if errors else written
+    run, notes = None, [*knowledge.notes, *errors]
     if table.missing.any():
         with timing("em"):
             source = replace(source, origins=np.arange(source.rows))
@@ -63,7 +67,7 @@ def learn(
             table = knowledge.arrange(source)
             completed = run.completed(table, FINAL_COMPLETIONS)
             graph, given = run.network.graph, _kept(run, options)
-            notes += _em_notes(run, table)
+            notes += _em_notes(run, written)
     else:
         with timing("search"):
             graph = find_graph(table, knowledge.options, knowledge.rules, portion(progress, 0, 0.4)).graph
@@ -78,7 +82,7 @@ def learn(
             given,
             observed=table if run else None,
         )
-        blanks = blank_rules(table, completed) if run else ()
+        blanks = blank_rules(written, completed) if run else ()
     with timing("arcs"):
         progress("Measuring the arcs", 0.95)
         score = score_report(completed, network.graph, knowledge.options)
@@ -101,7 +105,7 @@ def resampled_graphs(
     """The graphs of some bootstrap resamples. Each depends on the seed and its number alone."""
     assert network.findings.options
     knowledge = _resolved(source.schema, network.findings.options, network)
-    table = knowledge.arrange(source)
+    table = knowledge.arrange(_cleaned(source, knowledge)[0])
     if table.missing.any():
         table = expect(network, table, knowledge.options.seed, FINAL_COMPLETIONS).table
     return resample_graphs(table, knowledge.options, knowledge.rules, numbers, progress)
@@ -114,6 +118,18 @@ def with_bootstrap(network: Network, graphs: Sequence[Graph]) -> Network:
     rules = _resolved(observed, network.findings.options, network).rules
     arcs, report = summarise(network.schema, network.findings.arcs, graphs, rules)
     return replace(network, findings=network.findings.model_copy(update={"arcs": arcs, "bootstrap": report}))
+
+
+def _cleaned(source: Table, knowledge: Knowledge) -> tuple[Table, list[str]]:
+    """The table with its gross errors unknown, and a note on each column that has some."""
+    screened = knowledge.columns if knowledge.options.outliers == "exclude" else ()
+    errors = [found for found in find_outliers(source, screened) if found.errors]
+    notes = [
+        f"{source.schema[column].name}: Learned without {counted(len(rows), 'value')} too far from the "
+        "others to be right. To learn from every value, set `outliers` to `keep`."
+        for column, rows, _ in errors
+    ]
+    return without(source, errors), notes
 
 
 def _resolved(source: Schema, options: LearnOptions, network: Network) -> Knowledge:

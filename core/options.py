@@ -22,6 +22,7 @@ CLASSIC = {
     "continuous": "gaussian",
     "classifier": "logit",
     "smoothing": 0,
+    "outliers": "keep",
 }
 
 
@@ -79,7 +80,7 @@ class LearnOptions(Plain):
 
     preset: Literal["best", "classic"] = Field(
         default="best",
-        description="`classic` is K2, hill climbing, Gaussians, logit and no smoothing. "
+        description="`classic` is K2, hill climbing, Gaussians, logit, no smoothing and outliers kept. "
         "Other options override it.",
     )
     columns: tuple[str, ...] | None = Field(default=None, min_length=1, description="All by default.")
@@ -96,6 +97,9 @@ class LearnOptions(Plain):
         ge=0,
         le=1e9,
         description="Rows' worth of shrinkage to a pooled fit; 0 is maximum likelihood.",
+    )
+    outliers: Literal["exclude", "keep"] = Field(
+        default="exclude", description="Whether gross errors among numbers count as unknown cells."
     )
     continuous: Regressor = Field(default="auto", description="The model of numeric nodes.")
     mixture: MixtureOptions = MixtureOptions()

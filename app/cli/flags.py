@@ -114,6 +114,7 @@ learning = group(
         type=int,
         help="The most Gaussians in a mixture.",
     ),
+    _flag("--outliers", LearnOptions, "outliers"),
     _flag("--logit/--no-logit", LearnOptions, "logit"),
     _flag("--classifier", LearnOptions, "classifier"),
     _flag("--require", Constraints, "required", **_ARC),

@@ -78,6 +78,10 @@ class Screen:
             earlier = np.flatnonzero(before)
             dependence = misfit.dependence_scores(residuals, classes, earlier)
             held = held_out(rows, model, node, graph[node])
+            if not schema[0].categorical:
+                # The model that is kept learns from the held-out rows too, and an outlier there can bend it.
+                final = fit_family(Table.of(schema, rows.cells[family]), options)
+                held = min(held, held_out(rows, final, node, graph[node]), key=np.mean)
             return Trial(held, model.parameter_count, misfit.shape_score(residuals), earlier, dependence)
 
         return cls(rows.schema, graph, for_each(nodes, test, "Testing the classical models", progress))

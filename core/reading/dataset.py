@@ -10,6 +10,7 @@ import pyarrow as pa
 from core.arrays import Floats
 from core.compute import parallel_map
 from core.errors import unknown_name
+from core.outliers import Outliers, find_outliers
 from core.reading.blanks import settle_blanks
 from core.reading.draft import Draft
 from core.reading.entries import Entries, Parsed
@@ -22,6 +23,7 @@ from core.reading.source import read_raw
 from core.reading.spelling import Habits, chosen_for, settled
 from core.reading.totals import without_totals
 from core.table import Table
+from core.values import from_cell
 
 PREVIEW_ROWS, PREVIEW_LENGTH = 10, 80
 Result = TypeVar("Result")
@@ -48,14 +50,28 @@ def read_table(
         raw = shorter
     drafts = _draft_columns(raw, options, columns, readings, habits)
     settle_blanks(drafts, options)
-    profile = _profile(raw, drafts)
     kept = [draft for draft in drafts if draft.column]
     # Most cells are in place already. The others move up, over columns that are left out.
     for row, draft in zip(cells, kept, strict=False):
         row[:] = draft.cells
-    return Reading(
-        profile, Table.of(tuple(draft.column for draft in kept if draft.column), cells[: len(kept)])
+    table = Table.of(tuple(draft.column for draft in kept if draft.column), cells[: len(kept)])
+    for outliers in find_outliers(table, range(len(kept))):
+        kept[outliers.column].notes.append(_outlier_note(table, outliers))
+    return Reading(_profile(raw, drafts), table)
+
+
+def _outlier_note(table: Table, outliers: Outliers) -> str:
+    column, rows, errors = outliers
+    cells = (
+        f"{from_cell(table.schema[column], table.cells[column, row])} in row {row + 1:,}" for row in rows[:3]
     )
+    found = ", ".join(cells) + (f" and {len(rows) - 3:,} more" if len(rows) > 3 else "")
+    outcome = (
+        "Learning takes that for an error and leaves it out, unless `outliers` is `keep`."
+        if errors
+        else "These are learned from. If they are errors, correct the file or set `lower` or `upper`."
+    )
+    return f"Far from all other values: {found} of the data. {outcome}"
 
 
 def _each_column(raw: Raw, work: Callable[[int], Result]) -> list[Result]:
