@@ -110,8 +110,8 @@ def _use(network: Network, table: Table) -> None:
         answer(network, question)
         batches = (to_arrow(network.schema, batch) for batch in sample_given(network, question, 10, 0))
         b"".join(stream(batches, "csv"))
+    describe(network, range(len(names)))
     for node in range(len(names)):
-        describe(network, node)
         predict_cells(network, cells, node)
     impute_cells(network, cells)
     find_anomalies(network, cells)

@@ -67,12 +67,11 @@ def distributions(
     network: "Network", name: str | None, offset: int = 0, limit: int | None = None
 ) -> list[dict[str, Any]]:
     """The fitted distribution of one node, or of each, with one page of any probability table."""
-    from core.compute import parallel_map
     from core.description import describe
     from core.inference.evidence import node_named
 
     nodes = range(len(network.schema)) if name is None else [node_named(network, name)]
-    return parallel_map(lambda node: describe(network, node, offset, limit), nodes)
+    return describe(network, nodes, offset, limit)
 
 
 def sample_file(network: "Network", request: SampleRequest) -> Iterator[bytes]:

@@ -23,6 +23,7 @@ from core.inference.tempering import pick
 from core.network import Network
 from core.nodes.prediction import Categorical, Mixture, Prediction
 from core.nodes.scale import Scale
+from core.nodes.tabular import PAGE_CELLS
 from core.randomness import uniforms
 from core.schema import Column
 
@@ -74,12 +75,13 @@ def responses(network: Network, nodes: Sequence[int]) -> Responses:
     return found
 
 
-def _grid(network: Network, node: int) -> Floats:
+def _grid(network: Network, node: int, children: Collection[int]) -> Floats:
     """The commonest states, or values that do occur, evenly spread over the middle 98% of the prior."""
     column, cells = network.schema[node], prior_cells(network)[node]
     if column.categorical:
+        most = min(MOST_STATES, PAGE_CELLS // max(network.schema[child].size or 1 for child in children))
         counts = np.bincount(cells.astype(np.int64), minlength=column.size)
-        return np.sort(np.argsort(-counts, kind="stable")[:MOST_STATES]).astype(np.float64)
+        return np.sort(np.argsort(-counts, kind="stable")[:most]).astype(np.float64)
     values = cells[cells != column.absent]
     if not len(values):
         return np.empty(0)
@@ -89,7 +91,7 @@ def _grid(network: Network, node: int) -> Floats:
 
 def _direct(network: Network, node: int) -> Response:
     """The response to a node's only parent is its own prediction."""
-    grid = _grid(network, network.graph[node][0])
+    grid = _grid(network, network.graph[node][0], [node])
     return Response(grid, _figures(network.conditionals[node].predict(grid[None])))
 
 
@@ -107,7 +109,10 @@ def _discrete(solution: Discrete, node: int) -> Responses:
     link = program.factor_links[solution.nodes.index(node)]
     add_margin(solution.cliques, link, program.maps, 1.0, family.reshape(-1))
     for place, parent in enumerate(parents):
-        grid, others = _grid(network, parent), tuple(axis for axis in range(len(parents)) if axis != place)
+        grid, others = (
+            _grid(network, parent, [node]),
+            tuple(axis for axis in range(len(parents)) if axis != place),
+        )
         joint = family.sum(axis=others)[grid.astype(np.int64)]
         with np.errstate(invalid="ignore"):
             found[parent, node] = Response(grid, joint / joint.sum(axis=1, keepdims=True))
@@ -116,7 +121,7 @@ def _discrete(solution: Discrete, node: int) -> Responses:
 
 def _linear(solution: Linear, parent: int, node: int) -> Response:
     """Each Gaussian of the joint mixture, conditioned on the parent."""
-    grid = _grid(solution.evidence.original, parent)
+    grid = _grid(solution.evidence.original, parent, [node])
     means, roots = (part[:, solution.numeric.index(node)] for part in (solution.means, solution.roots))
     if parent in solution.labelled:
         states = solution.states[solution.labelled.index(parent)]
@@ -151,7 +156,7 @@ class _Weighting:
 
     def responses(self, parent: int, children: set[int]) -> Responses:
         """Resample the rows by each finding, set it, and draw anew what lies between it and the children."""
-        network, grid = self.network, _grid(self.network, parent)
+        network, grid = self.network, _grid(self.network, parent, children)
         draws = self.rows // int(np.clip(len(grid), 2, 16))
         picks, effective = self._resampled(parent, grid, draws)
         follow = ancestors(network.children, [parent]) & ancestors(network.graph, children) - {parent}

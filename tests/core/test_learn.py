@@ -113,7 +113,7 @@ def test_without_logit_only_a_required_arc_leads_from_a_number_to_a_label():
     network = learn(shop(), options)
     into_labels = {arc for arc in arc_names(network) if arc[1] in ("size", "member")}
     assert {arc for arc in into_labels if arc[0] not in ("size", "member")} == {("items", "member")}
-    assert describe(network, 3)["logit"][1]["coefficients"]["items"] > 0
+    assert describe(network, [3])[0]["logit"][1]["coefficients"]["items"] > 0
 
 
 @each_setting
@@ -129,7 +129,7 @@ def test_a_subset_of_columns_keeps_the_tables_order():
 
 def test_response_curves_follow_the_dependence():
     network = learn(shop(), LearnOptions(search="none", constraints={"required": [["items", "spend"]]}))
-    (curve,) = describe(network, 2)["curves"]
+    (curve,) = describe(network, [2])[0]["curves"]
     assert curve["parent"] == "items"
     assert curve["mean"][-1] > 5 * curve["mean"][0]
     assert all(low <= high for low, high in zip(curve["low"], curve["high"], strict=True))

@@ -19,6 +19,7 @@ export const fixed = (value, digits = 2) => (value == null ? "–" : minus(value
 
 /** Nearly impossible and nearly certain read differently from impossible and certain. */
 export function percent(share) {
+  if (share == null) return "–";
   if (share === 0) return "0%";
   if (share < 0.001) return "<0.1%";
   if (share > 1 - 1e-12) return "100%";

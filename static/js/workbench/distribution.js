@@ -235,6 +235,20 @@ function response(node, parent, curve) {
   ];
 }
 
+/** What a response's figures mean, and how far they can be trusted. */
+function responseNote(node, parent, curve) {
+  const worst = Math.max(0, ...curve.error);
+  const noise = curve.probabilities ? percent(worst) : `${number(worst, 2)}${node.clock ? " s" : ""}`;
+  const line = curve.mean ?? curve.probabilities[node.states[0]];
+  return h(
+    "p.hint",
+    `What the card shows when only ${parent.name} is observed.`,
+    worst > 0 && ` Sampled, with a standard error of up to ${noise}.`,
+    line.includes(null) && " There is no figure where that is impossible or too rare, or no value applies.",
+    curve.x.length < parent.states.length && ` Only its ${curve.x.length} commonest states are listed.`,
+  );
+}
+
 /** `model` is the API's description of `node`, and `nodes` maps names to nodes. */
 export function distribution(node, model, nodes) {
   // A table with one parent is its own response curve.
@@ -249,7 +263,8 @@ export function distribution(node, model, nodes) {
       picker(
         "Response to",
         curves.map(({ parent }) => parent),
-        (index) => response(node, nodes.get(curves[index].parent), curves[index]),
+        (index) =>
+          [response, responseNote].map((part) => part(node, nodes.get(curves[index].parent), curves[index])),
       ),
   ];
 }

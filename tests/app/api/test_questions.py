@@ -151,7 +151,7 @@ def test_a_network_of_5000_labels_is_small_can_be_imported_and_is_shown_in_pages
     file = api.get(f"/networks/{learned['id']}/export").content
     assert len(file) < 3 * len(content)
     path = f"/networks/{api.bring(file, 'model.json')['id']}/cpds"
-    assert len(api.get(path).content) < 5_000_000
+    assert len(api.get(path).content) < 6_000_000  # a page of the table, and one of its curve
     (last,) = api.get(path, params={"node": "bin", "offset": 4990, "limit": 10**6}).json()["nodes"]
     assert (last["configurations"], last["offset"], last["limit"]) == (5000, 4990, 20)
     assert [row["given"]["part"] for row in last["table"]] == [f"p{part}" for part in range(4990, 5000)]

@@ -58,9 +58,11 @@ def test_part_of_a_table_with_blanks_can_be_learned():
 
 
 def test_they_are_written_out(network):
-    assert describe(network, 0)["formula"] == "total = net + postage"
-    assert describe(network, 3)["formula"] == "net = price × count"
-    assert describe(network, 7)["formula"] == "size recodes count: up to 9 → s0; up to 19 → s1; above → s2"
+    assert describe(network, [0])[0]["formula"] == "total = net + postage"
+    assert describe(network, [3])[0]["formula"] == "net = price × count"
+    assert (
+        describe(network, [7])[0]["formula"] == "size recodes count: up to 9 → s0; up to 19 → s1; above → s2"
+    )
 
 
 def test_an_input_is_predicted_from_the_sum(network):
@@ -151,6 +153,6 @@ def test_a_total_of_ratings_that_are_read_as_labels_is_a_formula():
     codes = np.random.default_rng(0).integers(5, size=(3, 300))
     items = ((label(name, list("12345")), cells) for name, cells in zip("abc", codes, strict=True))
     network = learn(table((number("total", step=1), codes.sum(axis=0) + 3), *items), LearnOptions())
-    assert describe(network, 0)["formula"] == "total = a + b + c"
+    assert describe(network, [0])[0]["formula"] == "total = a + b + c"
     cells = drawn(network, 2000)
     np.testing.assert_array_equal(cells[0], cells[1:].sum(axis=0) + 3)

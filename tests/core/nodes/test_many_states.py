@@ -109,8 +109,8 @@ def test_pages_join_up_to_the_whole_table(sparse, model):
     rows = family()
     rows = replace(rows, schema=(rows.schema[0].model_copy(update={"absent": 39.0}), *rows.schema[1:]))
     network = network_of(rows, model.fit(rows, LearnOptions()))
-    whole = describe(network, 0)
-    pages = [describe(network, 0, offset, 25)["table"] for offset in (0, 25, 50, 75)]
+    whole = describe(network, [0])[0]
+    pages = [describe(network, [0], offset, 25)[0]["table"] for offset in (0, 25, 50, 75)]
     assert list(map(len, pages)) == [25, 25, whole["configurations"] - 50, 0]
     assert [row for page in pages for row in page] == whole["table"]
 
@@ -129,7 +129,7 @@ def test_memory_follows_the_rows_of_two_columns_of_5000_labels():
         assert np.mean(second == (first + 1) % 5000) == pytest.approx(0.7 * 6 / 7, abs=0.03)
         for evidence in ({}, {"a": "s1"}, {"b": "s2"}):
             answer(network, Question(evidence=evidence))
-        assert len(describe(network, 1)["table"]) == 20
+        assert len(describe(network, [1])[0]["table"]) == 20
 
     use()  # which loads the kernels
     tracemalloc.start()
