@@ -34,7 +34,7 @@ class StoredNetwork(BaseModel):
 class StoredOutput(BaseModel):
     version: Literal[1] = 1
     unusual: list[int]
-    """The positions of the least likely rows, the least likely first."""
+    """The positions of the rows with the highest anomaly scores, the highest first."""
 
 
 def details(mine: Workspace, record: Record, kind: type[Details]) -> Details:

@@ -127,6 +127,7 @@ class OutputView(Work):
     kind: OutputKind
     target: str | None = None
     rows: int | None = None
+    unusual: int | None = Field(default=None, description="Of anomalies: the rows that score above 3.")
     columns: list[str] = []
     notes: list[str] = []
 

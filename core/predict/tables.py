@@ -23,6 +23,8 @@ from core.reading.wording import counted
 from core.writing import to_array
 
 IMPOSSIBLE = "impossible under the network"
+UNREAD_SCORE = 1000
+"""What an unknown state or an unreadable cell adds to an anomaly score: it outranks any likely cell."""
 
 
 def predict(network: Network, upload: Matched, target: str, progress: Progress = silent) -> pa.Table:
@@ -69,17 +71,19 @@ def impute(network: Network, upload: Matched, progress: Progress = silent) -> pa
 def anomalies(network: Network, upload: Matched, progress: Progress = silent) -> pa.Table:
     """Adds `log_likelihood`, `anomaly_score`, `blame` and `flags`. Infinity is written as a million."""
     upload = with_unknown_blanks(network, upload)
-    schema, strays = (
-        network.schema,
-        (flag.rows for flag in upload.flags if flag.reason == "outside the bounds"),
-    )
-    outside = np.concatenate([np.empty(0, np.int64), *strays])
-    found = find_anomalies(network, upload.cells, progress, ruled_out=outside)
+    schema, outside, unread = network.schema, [np.empty(0, np.int64)], np.zeros(upload.cells.shape[1])
+    for flag in upload.flags:
+        if flag.reason == "outside the bounds":
+            outside.append(flag.rows)
+        else:
+            unread[flag.rows] += 1
+    found = find_anomalies(network, upload.cells, progress, ruled_out=np.concatenate(outside))
+    scores = np.where(unread, np.maximum(found.scores, 0) + UNREAD_SCORE * unread, found.scores)
     blame = [(schema[flag.column].name, flag.rows) for flag in upload.flags]
     blame += [(schema[node].name, np.array([row])) for row, nodes in found.blamed.items() for node in nodes]
     added = {
         "log_likelihood": from_numpy(np.maximum(found.log_likelihoods, NEVER)),
-        "anomaly_score": from_numpy(np.minimum(found.scores, -NEVER).round(3) + 0.0),
+        "anomaly_score": from_numpy(np.minimum(scores, -NEVER).round(3) + 0.0),
         "blame": _listed(len(found.scores), blame),
         "flags": _flags(upload, range(len(schema)), found.log_likelihoods == -np.inf),
     }

@@ -9,6 +9,7 @@ from app.services.operations import apply_network
 from app.services.stored import DETAILS, TABLE, StoredOutput
 from core import model_file
 from core.arrow import to_numpy
+from core.predict.anomalies import UNUSUAL
 from core.reading.options import ReadOptions
 
 # The web process holds one row group at a time.
@@ -25,9 +26,12 @@ def apply(task: Task) -> Json:
         network, kind, target, file, reading, task.settings.table_limits, task.progress
     )
     pq.write_table(table, task.folder / TABLE, row_group_size=max(GROUP_CELLS // table.num_columns, 1000))
+    summary = {"rows": table.num_rows, "columns": table.column_names, "notes": list(notes)}
     if kind == "anomalies":
         # The file may have scores of its own, from an earlier run; the new ones come last.
-        *_, scores = (name for name in table.column_names if name.startswith("log_likelihood"))
-        unusual = np.argsort(to_numpy(table[scores], np.float64), kind="stable")[:UNUSUAL_ROWS]
+        *_, name = (name for name in table.column_names if name.startswith("anomaly_score"))
+        scores = to_numpy(table[name], np.float64)
+        unusual = np.argsort(-scores, kind="stable")[:UNUSUAL_ROWS]
+        summary["unusual"] = int(np.count_nonzero(scores > UNUSUAL))
         (task.folder / DETAILS).write_text(StoredOutput(unusual=unusual.tolist()).model_dump_json())
-    return {"rows": table.num_rows, "columns": table.column_names, "notes": list(notes)}
+    return summary

@@ -12,6 +12,9 @@ const PREVIEW_ROWS = 20;
 
 let shown;
 
+const verdict = ({ unusual, rows }) =>
+  `${unusual.toLocaleString("en")} of ${count(rows, "row")} ${unusual === 1 ? "is" : "are"} unusual, with an anomaly score above 3.`;
+
 function openSettings() {
   $("#reading").open = true;
   $("#reading input").focus();
@@ -62,9 +65,10 @@ async function show(queued) {
         h(
           "div",
           h("h2", output.name),
+          output.unusual != null && h("p", verdict(output)),
           h(
             "p.hint",
-            `The ${unusual ? "most unusual" : "first"} ${preview.rows.length} of ${count(output.rows, "row")}. The download has them all, in their order.`,
+            `The ${unusual ? "highest scoring" : "first"} ${preview.rows.length} of ${count(output.rows, "row")}. The download has them all, in their order.`,
           ),
         ),
         h(

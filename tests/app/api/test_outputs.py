@@ -56,13 +56,14 @@ def test_previews_page_through_the_file_and_rank_anomalies(api, network, monkeyp
 
     assert shown("rows=4&offset=998") == [999, 1000, 1001, 1002]
     assert shown("offset=5000") == []
-    ranked = sorted(range(1, 2402), key=lambda number: rows[number - 1]["log_likelihood"])
+    ranked = sorted(range(1, 2402), key=lambda number: -rows[number - 1]["anomaly_score"])
     assert shown("order=unusual") == ranked[:20]
     assert ranked[0] == 2401
+    assert output["unusual"] == sum(row["anomaly_score"] > 3 for row in rows) > 0
 
 
 def test_a_file_that_was_scored_before_is_ranked_by_its_new_scores(api, network):
-    output = api.apply(network, "anomalies", b"fruit,weight,log_likelihood\napple,150,-99\napple,250,-1\n")
+    output = api.apply(network, "anomalies", b"fruit,weight,anomaly_score\napple,150,99\napple,250,1\n")
     assert api.get(f"/outputs/{output['id']}/preview?order=unusual").json()["numbers"] == [2, 1]
 
 

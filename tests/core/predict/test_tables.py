@@ -93,12 +93,18 @@ def test_fillings_keep_the_types_of_a_parquet_file():
 
 def test_anomalies_sort_first_and_name_their_cells():
     out = run(anomalies, POOLS)
-    assert (
-        set(np.argsort(out["log_likelihood"])[:3]) == set(np.argsort(out["anomaly_score"])[-3:]) == {4, 5, 6}
-    )
+    assert set(np.argsort(out["log_likelihood"])[:3]) == {4, 5, 6}
+    assert np.flatnonzero(np.array(out["anomaly_score"]) > 3).tolist() == [2, 4, 5, 6]
     assert out["blame"][:6] == [None, None, "pool", None, "price", "fee"]
     assert out["blame"][6] in ("pool", "area", "pool; area", "area; pool")
     assert out["flags"][6] == "impossible under the network"
+
+
+def test_rows_rank_by_how_many_of_their_states_are_unknown():
+    network = known.network(*((label(name, ["a", "b"]), [], [0.999, 0.001]) for name in "uvw"))
+    out = run(anomalies, b"u,v,w\na,a,a\nb,b,b\nz,a,a\nz,z,a\n", network=network)
+    assert np.argsort(out["anomaly_score"]).tolist() == [0, 1, 2, 3]
+    assert out["blame"][2:] == ["u", "u; v"]
 
 
 def test_a_name_that_the_file_uses_is_not_overwritten():
