@@ -37,7 +37,8 @@ PIVOT = 50
 BIRTH_PIVOT = 30  # Someone born in 45 was born in 1945.
 ODDS_AGAINST_YEAR_FIRST = 10
 SERIAL_OF_1970 = 25_569
-YYYYMMDD, DAY_NUMBERS, UNIX_SECONDS = "yyyymmdd", "a spreadsheet's day numbers", "Unix seconds"
+YYYYMMDD, DAY_NUMBERS = "yyyymmdd", "a spreadsheet's day numbers"
+UNIX_SECONDS, UNIX_MILLISECONDS = "Unix seconds", "Unix milliseconds"
 
 
 def looks_dated(entries: Entries) -> bool:
@@ -202,7 +203,7 @@ def _calendar(year: Floats, month: Floats, day: Floats) -> Floats:
 
 
 def dates_from_numbers(numbers: Parsed) -> Parsed | None:
-    """Numbers that stand for dates: 20240131, a spreadsheet's count of days, or Unix seconds."""
+    """Numbers that stand for dates: 20240131, a spreadsheet's count of days, or Unix time."""
     values, observed = numbers.values, numbers.observed
     if not len(observed):
         return None
@@ -213,6 +214,8 @@ def dates_from_numbers(numbers: Parsed) -> Parsed | None:
         seconds, unit = np.rint((values - SERIAL_OF_1970) * DAY), DAY_NUMBERS
     elif low >= 1e8 and high <= 5e9:
         seconds, unit = values.copy(), UNIX_SECONDS
+    elif low >= 1e11 and high <= 5e12:
+        seconds, unit = values / 1000, UNIX_MILLISECONDS
     else:
         return None
     parsed = Parsed(seconds, numbers.markers, numbers.strays, numbers.stray_texts, unit=unit)

@@ -40,6 +40,7 @@ class Draft:
         fields = {
             "name": self.name,
             "kind": kind,
+            "identifier": self.identifier,
             "states": states,
             "notes": self.notes,
             "settings": settings,

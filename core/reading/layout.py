@@ -48,6 +48,7 @@ class _Head:
         columns = [[cell for cell in column if cell] for column in zip(*lower, strict=True)][:reach]
         self.used = [position for position, cells in enumerate(columns) if cells]
         self.figures = [position for position in self.used if _mostly_figures(columns[position])]
+        self.used = self.used or [0]  # All of the lower cells may lie beyond the reach.
 
     def fullness(self, row: int) -> float:
         return sum(bool(self.rows[row][column]) for column in self.used) / len(self.used)

@@ -7,6 +7,7 @@ from pydantic import Field
 from core.errors import InputError
 from core.plain import Plain
 from core.reading.options import ColumnOptions, Kind, ReadOptions
+from core.schema import Identifier
 
 
 class Histogram(Plain):
@@ -40,6 +41,9 @@ class EncodingChoice(Plain):
 class ColumnProfile(Plain):
     name: str
     kind: Kind
+    identifier: Identifier | None = Field(
+        default=None, description="What it is taken for, if it identifies people or records."
+    )
     states: tuple[str, ...] = ()
     min: int | float | str | None = Field(default=None, description="A number, or an ISO date or time.")
     max: int | float | str | None = None

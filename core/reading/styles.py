@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from core.reading.dates import DAY_NUMBERS, SERIAL_OF_1970, UNIX_SECONDS, YYYYMMDD
+from core.reading.dates import DAY_NUMBERS, SERIAL_OF_1970, UNIX_MILLISECONDS, UNIX_SECONDS, YYYYMMDD
 from core.reading.months import LANGUAGES, WORD, language
 from core.schema import Column, Spelling
 from core.values import DAY, EARLIEST, EPOCH, LATEST, from_cell
@@ -27,6 +27,7 @@ _DATE_NUMBERS: dict[str, Callable[[float], float]] = {
     YYYYMMDD: lambda seconds: int(_moment(seconds).date().isoformat().replace("-", "")),
     DAY_NUMBERS: lambda seconds: round(seconds / DAY + SERIAL_OF_1970, 6),
     UNIX_SECONDS: float,
+    UNIX_MILLISECONDS: lambda seconds: round(1000 * seconds),
 }
 
 

@@ -179,7 +179,7 @@ def test_the_curl_calls_do_the_same(page, site, tmp_path):
     file.write_text(kiosk_csv(7))
     page.get_by_role("link", name="Use").click()
     page.get_by_label("Column to predict").select_option(SKY)
-    page.get_by_label("File").set_input_files(file)
+    page.locator("input[type=file]").set_input_files(file)
     button(page, "Run").click()
     output = site.get(f"/outputs/{run_latest()['id']}?wait=280")
     assert (output["target"], output["rows"]) == (SKY, 7)

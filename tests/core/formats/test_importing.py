@@ -206,11 +206,12 @@ def test_a_fault_gets_its_line_and_cause(format, old, new, message):
     [
         (b" \n", "empty"),
         (b"a,b\n1,2\n", "not a network file"),
-        (bytes(range(256)), "not text"),
+        (bytes(range(256)), "not a network file"),
+        (BIF.encode("utf-16")[:-1], "not text"),
         (gzip.compress(BIF.encode(), mtime=0)[:-20], "cut off"),
         (b'{"nodes": ' + b"[" * 10_000, "not valid JSON"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_other_files_are_refused(data, message):
     with pytest.raises(InputError, match=message):

@@ -129,3 +129,8 @@ def test_months_in_the_languages_of_europe(code):
 )
 def test_other_spellings_of_months(cell, expected):
     assert read_column([cell])[2] == [expected]
+
+
+def test_unix_milliseconds_as_pandas_writes_them_in_json():
+    reading = read('[{"date": 1706659200000}, {"date": 1709251200000}]')
+    assert values(reading)["date"] == ["2024-01-31", "2024-03-01"]

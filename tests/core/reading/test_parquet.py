@@ -29,7 +29,7 @@ def test_types():
             moment=pa.array([noon, None, noon], pa.timestamp("ns", "Europe/Berlin")),
             clock=[time(9, 30), None, time(10)],
             wait=[timedelta(seconds=90), timedelta(seconds=0.5), None],
-            card=[2**60 + 1, 2**60 + 1, 2**60 + 2],
+            product=[2**60 + 1, 2**60 + 1, 2**60 + 2],
             tags=[[1], [1], None],
             nothing=pa.nulls(3),
             __index_level_0__=[3, 9, 14],
@@ -45,7 +45,7 @@ def test_types():
         "moment": ["2024-03-01T12:05:00", None, "2024-03-01T12:05:00"],
         "clock": ["09:30:00", None, "10:00:00"],
         "wait": [90, 0.5, None],
-        "card": [str(2**60 + 1), str(2**60 + 1), str(2**60 + 2)],
+        "product": [str(2**60 + 1), str(2**60 + 1), str(2**60 + 2)],
         "tags": ["[1]", "[1]", None],
     }
 
