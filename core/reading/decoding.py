@@ -33,7 +33,7 @@ DETECTED = [*UNICODE, *(name for name in CODE_PAGES if name != "cp1257")]  # It 
 # Western files are the commonest, and often have only an accent or two. Against the Western reading, another
 # is in question with CHALLENGE times its confidence, and settled with twice its confidence and LEAD more.
 CHALLENGE, LEAD = 1.5, 0.02
-SAMPLE_LINES, SAMPLE_WORDS, MOST_CHOICES = 20_000, 200_000, 5
+SAMPLE_LINES, MOST_CHOICES = 20_000, 5
 WORD = re.compile(rb"[@-~\x80-\xff]+")  # The second byte of a character may be any from @ on.
 SIGN = re.compile(rb"[\x80-\xbf\xd7\xf7]|\xb0[CF]|\xb5[a-zA-Z]")  # £, °C and µg tell of no language.
 DOCUMENT = re.compile(rb"\s*(<\?xml|<!doctype|<html|<table|%PDF)", re.I)

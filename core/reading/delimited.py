@@ -5,9 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+import pyarrow as pa
+
 from core.arrow import from_texts
 from core.formulas import restored
 from core.reading.body import Body
+from core.reading.dates import looks_dated
+from core.reading.entries import Entries
 from core.reading.layout import FIGURE, HEAD, extent, find_start, named
 from core.reading.options import Limits, ReadOptions
 from core.reading.raw import Raw, check_shape, long_cell
@@ -109,10 +113,21 @@ def _find_separator(head: list[bytes]) -> str:
             full = [row for row in rows if len(row) == width]
             figures = any(all(map(FIGURE.fullmatch, column[1:])) for column in zip(*full, strict=True))
             dated = width == 2 and len(rows[0]) != 2
-            count = agreeing if figures and not dated and agreeing >= max(0.9 * len(rows) - 1, 2) else 0
+            split = figures and not dated and agreeing >= max(0.9 * len(rows) - 1, 2)
+            count = agreeing if split and not _are_values(lines[1:]) else 0
         if count > most and (len(rows[0]) > 1 or count > len(rows) / 3):
             best, most = separator, count
     return best
+
+
+def _are_values(lines: list[str]) -> bool:
+    """Whether each line is one value, though it has spaces: `13 Feb 2023`, or `70 kg`."""
+    units = {
+        found and found[1] for found in (re.fullmatch(r"[-+]?[\d.,]+ (\D+)", line.strip()) for line in lines)
+    }
+    return (len(units) == 1 and None not in units) or looks_dated(
+        Entries("", pa.chunked_array([from_texts(lines)]))
+    )
 
 
 def _without_padding(data: bytes, separator: str) -> tuple[bytes, str]:

@@ -91,8 +91,11 @@ class _Head:
             below = [cells for cells in below if cells != self.rows[row]]
         columns = {column: [cells[column] for cells in below] for column in self.used}
         repeating = [column for column, cells in columns.items() if 2 * len(set(cells)) <= len(cells)]
-        named = [column for column in repeating if self.rows[row][column]]
-        found = sum(self.rows[row][column] in columns[column] for column in named)
+        named = [(self.rows[row][column], columns[column]) for column in repeating if self.rows[row][column]]
+        # Where every label comes again and again, one that does not is a name.
+        if any(cell not in labels and _is_closed(labels) for cell, labels in named):
+            return False
+        found = sum(cell in labels and not _may_name(cell, labels) for cell, labels in named)
         return found > len(named) / 2 and found >= min(2, len(self.used))
 
     def is_data(self, row: int) -> bool:
@@ -128,6 +131,16 @@ class _Head:
 def extent(row: Row) -> int:
     """The number of cells up to the last one that holds something."""
     return next((position for position in range(len(row), 0, -1) if row[position - 1].strip()), 0)
+
+
+def _is_closed(labels: list[str]) -> bool:
+    return len(labels) >= 20 * len(set(labels)) and min(Counter(labels).values(), default=0) >= 5
+
+
+def _may_name(cell: str, labels: list[str]) -> bool:
+    """Whether all of a column's labels speak of the cell: `smoker` and `non-smoker`, or a ticked box."""
+    word = re.compile(rf"(?<![^\W_]){re.escape(cell)}(?![^\W_])")
+    return all(word.search(label) or is_marker(label) for label in set(labels) - {""})
 
 
 def _mostly_figures(cells: list[str]) -> bool:

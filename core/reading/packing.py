@@ -16,7 +16,8 @@ from core.reading.wording import listed, shown
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 WORKBOOK_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "META-INF/manifest.xml", "mimetype"}
-TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".ods", ".parquet", ".sav", ".dta"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".ods", ".parquet"}
+TABLE_SUFFIXES |= {".sav", ".zsav", ".dta"}
 
 
 class Unpacked(NamedTuple):

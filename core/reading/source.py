@@ -17,7 +17,10 @@ from core.reading.wording import shown
 
 PARQUET, WORKBOOKS = b"PAR1\x15", (ZIP, b"\xd0\xcf\x11\xe0")
 SPSS_OR_STATA = re.compile(rb"\$FL[23]@\(#\)|<stata_dta>|[\x68-\x73][\x01\x02]\x01\0")
-JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[{"]|\]\s*\Z|(null|true|false|[-\d.eE]+)\s*,[^\[\n]*[\]\n]))')
+JSON = re.compile(
+    rb'\s*(\{\s*["}]|\[\s*([{"]|\[\s*([-\d\[\]{"]|null|true|false|NaN)'
+    rb"|\]\s*\Z|(null|true|false|[-\d.eE]+)\s*,[^\[\n]*[\]\n]))"
+)
 
 
 def read_raw(

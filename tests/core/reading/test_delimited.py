@@ -98,6 +98,21 @@ def test_a_first_row_whose_labels_recur_is_data(seed):
     assert list(values(read(as_text([header, *rows[:9], header, *rows[9:]])))) == header
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"jam": ["jam", ""], "rye": ["rye", ""], "figs": ["figs", "figs", ""]},
+        {"owner": ["owner", "non-owner"], "urban": ["urban", "not urban"]},
+        {"shift": ["early", "late"], "owner": ["owner", "tenant"], "urban": ["urban", "rural"]},
+    ],
+    ids=["ticked boxes", "denials", "one plain name"],
+)
+def test_a_header_stays_though_its_names_are_labels(labels):
+    draw = random.Random(1)
+    rows = [[draw.choice(column) for column in labels.values()] for _ in range(90)]
+    assert list(values(read(as_text([list(labels), *rows])))) == list(labels)
+
+
 def test_the_encoding_separator_and_header_row_can_be_chosen():
     data = "x\nмир:b\nΩ:1\n".replace("Ω", "ё").encode("koi8-r")
     assert values(read(data, encoding="koi8-r", separator=":", header_row=2)) == {"мир": ["ё"], "b": [1]}
@@ -110,6 +125,13 @@ def test_the_encoding_separator_and_header_row_can_be_chosen():
         ("town\nNew York\nSan Jose\nNew York\n", {"town": ["New York", "San Jose", "New York"]}),
         ("home town\nNew York\nSan Jose\n", {"home town": ["New York", "San Jose"]}),
         ("x\n1,5\n2,25\n3\n", {"x": [1.5, 2.25, 3]}),
+        ("due\n13 FEB 2023\n2 MAR 2023\n9 MAR 2023\n", {"due": ["2023-02-13", "2023-03-02", "2023-03-09"]}),
+        (
+            "due by\n2023-02-13 10:30\n2023-02-14 11:00\n",
+            {"due by": ["2023-02-13T10:30:00", "2023-02-14T11:00:00"]},
+        ),
+        ("net load\n70 kg\n81 kg\n93 kg\n64 kg\n", {"net load": [70, 81, 93, 64]}),
+        ("[[Survey]]\na,b\nx,1.5\ny,2.5\nx,3.5\n", {"a": ["x", "y", "x"], "b": [1.5, 2.5, 3.5]}),
         ("x\n10.5\n-3\n", {"x": [10.5, -3]}),
         ("a, kg;b, m\n1,5;2,5\n3,5;4,5\n", {"a, kg": [1.5, 3.5], "b, m": [2.5, 4.5]}),
         ("tags,n\na;b,1.5\nc;d,2.5\n", {"tags": ["a;b", "c;d"], "n": [1.5, 2.5]}),
