@@ -78,8 +78,10 @@ def ends_in_balance(values: Floats) -> bool:
 
 
 def _is_balance(value: float, total: float, neighbours: Floats) -> bool:
-    """Among a few values that recur, a sum of gains and losses often meets one by chance."""
-    return math.isclose(value, total) and len(np.unique(neighbours)) > 0.75 * len(neighbours)
+    """Among a few values that recur, or small whole ones, a sum of gains and losses meets one by chance."""
+    if not math.isclose(value, total) or (value % 1 == 0 and np.nanmax(np.abs(neighbours)) < 100):
+        return False
+    return len(np.unique(neighbours)) > 0.75 * len(neighbours)
 
 
 def _continued(series: _Series, values: Floats, peak: float) -> Iterator[_Series]:
@@ -95,7 +97,12 @@ def _continued(series: _Series, values: Floats, peak: float) -> Iterator[_Series
     tolerance = 0 if (window == np.rint(window)).all() else ROUNDING
     sizes = np.abs(window)
     sums = window[:-1].cumsum()
-    equal = (np.abs(window[1:] - sums) <= tolerance * sizes[1:]) & (sizes[1:] > 0)
+    # Rounding moves each fraction by at most 0.05, and their total by 0.5.
+    slack = np.minimum(tolerance * sizes[1:], 0.5 + 0.05 * np.arange(1, len(window)))
+    equal = (np.abs(window[1:] - sums) <= slack) & (sizes[1:] > 0)
+    # In a series that doubles, each number is about the sum of those above.
+    doubled = np.isclose(window[1:], 2 * window[:-1], rtol=tolerance, atol=0)
+    equal[2:] &= ~(doubled[2:] & doubled[1:-1] & doubled[:-2])
     gross = sizes.cumsum()
     for end in (np.flatnonzero(equal) + 1).tolist():
         if 4 * sizes[end] > gross[end - 1]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from core.arrays import Bools
 from core.arrow import from_numpy, to_numpy
@@ -40,30 +41,52 @@ def without_totals(raw: Raw, columns: Sequence[Entries], readings: Sequence[Pars
         if evidence < UNLIKE:
             break
         needed = min(_evidence_needed(total, *column) for column in zip(columns, readings, strict=True))
-        if len(numbers) == len(columns) and len(found[rows]) == len(
-            searched
-        ):  # No cell is left that could differ.
-            needed = min(needed, UNSURE)
-        if evidence >= needed and (needed < ALIKE or len(rows) > 1):
+        if len(numbers) == len(columns) and len(found[rows]) == len(searched):
+            needed = min(needed, UNSURE)  # No cell is left that could differ.
+        if evidence < needed or (needed == ALIKE and len(rows) == 1):
+            continue
+        if not any(_are_records(total, *column) for column in zip(columns, readings, strict=True)):
             return _without(raw, total)
     return None
 
 
 def _evidence_needed(total: Bools, entries: Entries, parsed: Parsed | None) -> float:
     """By one column: whether most totals are blank where the data are not, or have a label of their own."""
-    labelled = parsed is None or len(parsed.strays) > len(parsed.observed)
+    labelled = _holds_labels(parsed)
     blank = entries.empty[entries.distinct.rows] if parsed is None or labelled else np.isnan(parsed.values)
     if blank[total].mean() > 0.5 and blank[~total].mean() < 0.05:
         return UNLIKE
     if not labelled:
         return ALIKE
-    # `Shop 31` is like `Shop 30`.
-    forms = pc.dictionary_encode(pc.replace_substring_regex(entries.distinct.texts, r"\d+", "0"))
-    form = to_numpy(forms.indices, np.int32)[entries.distinct.rows]
-    in_data = np.bincount(form[~total], minlength=len(forms.dictionary))
+    form = _forms(entries)
+    in_data = np.bincount(form[~total], minlength=form.max() + 1)
     if (in_data[form[total]] == 0).mean() <= 0.5:
         return ALIKE
     return UNLIKE if 2 * np.count_nonzero(in_data) <= in_data.sum() else UNSURE
+
+
+def _are_records(total: Bools, entries: Entries, parsed: Parsed | None) -> bool:
+    """Whether the sums have dates or labels that vary as the data's do, like payments below their invoices.
+
+    A subtotal repeats its group's label, or has a fixed one or none.
+    """
+    if total.sum() < 4 or not (_holds_labels(parsed) or (parsed and parsed.clock)):
+        return False
+    cells, form = entries.distinct.rows, _forms(entries)
+    filled = ~entries.empty[cells]
+    above = np.maximum.accumulate(np.where(filled & ~total, np.arange(len(cells)), 0))
+    own = total & filled & (cells != cells[above]) & np.isin(form, form[~total])
+    return bool(own.sum() > total.sum() / 3 and len(np.unique(cells[own])) > 1)
+
+
+def _holds_labels(parsed: Parsed | None) -> bool:
+    return parsed is None or len(parsed.strays) > len(parsed.observed)
+
+
+def _forms(entries: Entries) -> NDArray[np.int32]:
+    """A code for each row's text, which is the same for `Shop 30` and `Shop 31`."""
+    forms = pc.dictionary_encode(pc.replace_substring_regex(entries.distinct.texts, r"\d+", "0"))
+    return to_numpy(forms.indices, np.int32)[entries.distinct.rows]
 
 
 def _without(raw: Raw, total: Bools) -> Raw:

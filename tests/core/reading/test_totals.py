@@ -85,6 +85,37 @@ def test_rows_that_are_sums_by_chance_stay():
     assert rows_read([[n, 2 ** max(n - 1, 0)] for n in range(12)], ["day", "cells"]) == 12
 
 
+@pytest.mark.parametrize("start", [0.125, 0.5])
+def test_a_series_that_doubles_stays(start):
+    assert (
+        rows_read([[f"{letter}x", start * 2**n] for n, letter in enumerate("abcdefghijklmnop")], ["a", "b"])
+        == 16
+    )
+
+
+def test_a_small_balance_is_no_proof_of_a_total():
+    changes = [-31, 12, 44, -8, -27, 19, 5, -40, 23, 7]
+    assert rows_read([*(["A", "tea", change] for change in changes), ["B", "tea", sum(changes)]]) == 11
+
+
+def test_payments_below_their_invoices_stay():
+    ledger, report = [], []
+    for month, area in enumerate("ABCDEF", 1):
+        invoices = [[f"2023-0{month}-1{n}", "invoice", row[-1]] for n, row in enumerate(group(area, 4))]
+        ledger += [*invoices, [f"2023-0{month}-28", "payment", total(invoices)]]
+        # A report may name each group only in its first row and in its subtotal.
+        report += [[area * (n == 0), *row[1:]] for n, row in enumerate(invoices)]
+        report.append([area, "razem", total(invoices)])
+    assert (rows_read(ledger), rows_read(report)) == (30, 24)
+
+
+def test_a_total_that_nearly_fits_does_not_hide_subtotals():
+    amounts = {"A": [4100.25, 2900.5, 3003.1], "B": [5200.75, 1800.4, 1500.3, 1499.2]}
+    groups = [[[area, "tea", amount] for amount in amounts[area]] for area in amounts]
+    report = [row for rows in groups for row in [*rows, [rows[0][0], "", total(rows)]]]
+    assert rows_read([*report, ["", "", total(groups[0] + groups[1])]]) == 7
+
+
 def test_ordinary_tables_lose_no_row():
     draw = random.Random(3)
     kinds = [*AMOUNTS.values(), lambda d: d.randint(-3, 3), lambda d: int(d.paretovariate(1)) - 1]
