@@ -2,6 +2,8 @@
 
 import io
 import re
+import subprocess
+import sys
 from collections.abc import Collection, Mapping
 from datetime import date
 from typing import Any
@@ -29,6 +31,8 @@ MOMENTS = re.compile(r"%-?t[cC].*|(DATETIME|YMDHMS)[\d.]+")
 PERIOD_MONTHS = {"%tm": 1, "%tq": 3, "%th": 6}
 NONRESPONSE = re.compile(r"-\d+|9+[6-9]|([6-8])\1+")
 """The codes that surveys give to "refused" and "don't know"."""
+TRIAL = """import io, sys, pyreadstat
+pyreadstat.read_sav(io.BytesIO(sys.stdin.buffer.read()), metadataonly=True, output_format="dict")"""
 
 
 def read_labelled(
@@ -70,7 +74,11 @@ def _parsed(
     """Each column's values, with None for those that are missing or declared so."""
     read: Any = pyreadstat.read_sav if spss else pyreadstat.read_dta
     try:
+        if spss and _crashes(data):
+            raise pyreadstat.ReadstatError("its list of variables is not valid")
         _, metadata = read(io.BytesIO(data), metadataonly=True, output_format="dict", encoding=encoding)
+        if None in metadata.column_names:
+            raise pyreadstat.ReadstatError("a variable has no name")
         row_bytes = max(sum(metadata.variable_storage_width.values()), 1)
         # Some files do not say how many rows they have, so reading stops at the first one too many.
         most = min(limits.max_rows, limits.max_bytes // row_bytes)
@@ -86,13 +94,25 @@ def _parsed(
             extra_date_formats=list(filter(DATES.fullmatch, formats)),
             extra_datetime_formats=list(filter(MOMENTS.fullmatch, formats)),
         )
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError, UnicodeError) as error:
+    except (
+        pyreadstat.ReadstatError,
+        pyreadstat.PyreadstatError,
+        OverflowError,
+        IndexError,
+        UnicodeError,
+    ) as error:
         raise InputError(
             f"The {'SPSS' if spss else 'Stata'} file cannot be read ({str(error)[:100]}). "
             "It is cut off or damaged, or it needs another `encoding`."
         ) from None
     check_bytes(max(map(len, values.values()), default=0) * row_bytes, limits)
     return values, metadata
+
+
+def _crashes(data: bytes) -> bool:
+    """One wrong byte among an SPSS file's variables can end the process that reads it, so another tries."""
+    trial = subprocess.run([sys.executable, "-P", "-c", TRIAL], input=data, capture_output=True, check=False)
+    return trial.returncode not in (0, 1)  # 1 is for an exception, which we can catch too.
 
 
 def _encoding(values: dict[str, list[Any]], labels: dict[str, Labels], chosen: str | None) -> Encoding:

@@ -116,3 +116,13 @@ def test_refusals(saved, format):
         read(data, {"max_rows": 499})
     with pytest.raises(InputError, match="Unpacked"):
         read(data, {"max_bytes": 20_000})
+
+
+@pytest.mark.parametrize(("offset", "byte"), [(5, 200), (24, 0)], ids=["width", "name"])
+def test_a_wrong_byte_among_the_variables_is_refused(saved, offset, byte):
+    data = bytearray(
+        saved("sav", {"a": [1.0, 2.0], "b": [3.0, 4.0]}, variable_value_labels={"a": SEX, "b": SEX})
+    )
+    data[176 + offset] = byte  # The first variable follows a header of 176 bytes.
+    with pytest.raises(InputError, match="damaged"):
+        read(bytes(data))
