@@ -14,6 +14,7 @@ from core.outliers import Outliers, find_outliers
 from core.reading.blanks import settle_blanks
 from core.reading.draft import Draft
 from core.reading.entries import Entries, Parsed
+from core.reading.identifiers.people import name_part
 from core.reading.kinds import decide, first_reading
 from core.reading.markers import DOUBTFUL
 from core.reading.options import Limits, ReadOptions
@@ -22,6 +23,7 @@ from core.reading.raw import Raw
 from core.reading.source import read_raw
 from core.reading.spelling import Habits, chosen_for, settled
 from core.reading.totals import without_totals
+from core.schema import Identifier
 from core.table import Table
 from core.values import from_cell
 
@@ -106,17 +108,25 @@ def _draft_columns(
     if raw.na_is_blank is not None:
         blank = blank | {"NA"} if raw.na_is_blank else blank - {"NA"}
 
-    def draft(position: int) -> Draft:
+    def draft(position: int, identifier: Identifier | None = None) -> Draft:
         entries, parsed = columns[position], readings[position]
         choices = chosen_for(entries.name, options)
         if entries.name in raw.indexes and choices.kind is None:
             result = Draft.left_out(entries.name, "it is an index")
         else:
-            result = decide(entries, parsed, choices, blank, first=position == 0)
+            result = decide(entries, parsed, choices, blank, first=position == 0, identifier=identifier)
         result.facts.setdefault("missing", entries.array.null_count)
         return result
 
-    return _each_column(raw, draft)
+    drafts = _each_column(raw, draft)
+    if identified := [
+        (entries, d.identifier) for entries, d in zip(columns, drafts, strict=True) if d.identifier
+    ]:
+        for position, (entries, parsed, result) in enumerate(zip(columns, readings, drafts, strict=True)):
+            kept = result.column and not parsed and not result.identifier
+            if kept and (identifier := name_part(entries, identified)):
+                drafts[position] = draft(position, identifier)
+    return drafts
 
 
 def _profile(raw: Raw, drafts: list[Draft]) -> Profile:

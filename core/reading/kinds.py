@@ -20,6 +20,7 @@ from core.reading.profile import Choice, Doubt
 from core.reading.quantities import quantity_column
 from core.reading.spelling import spelling_doubt
 from core.reading.wording import counted, listed, shown
+from core.schema import Identifier
 from core.values import number_text
 
 # Up to this many whole numbers are codes or the levels of a scale: days of the week, seven-point answers.
@@ -49,10 +50,18 @@ def first_reading(entries: Entries, chosen: ColumnOptions) -> Parsed | None:
 
 
 def decide(
-    entries: Entries, parsed: Parsed | None, chosen: ColumnOptions, blank: frozenset[str], first: bool
+    entries: Entries,
+    parsed: Parsed | None,
+    chosen: ColumnOptions,
+    blank: frozenset[str],
+    first: bool,
+    identifier: Identifier | None = None,
 ) -> Draft:
-    """`blank` holds the markers that the file uses for blanks; `first` is true of its first column."""
-    name, identifier = entries.name, identify(entries, parsed)
+    """`blank` holds the markers that the file uses for blanks; `first` is true of its first column.
+
+    `identifier` is what other columns show it to be.
+    """
+    name, identifier = entries.name, identifier or identify(entries, parsed)
     if chosen.kind == "ignored":
         return Draft(name, notes=["Left out, as chosen."], identifier=identifier)
     if not identifier:

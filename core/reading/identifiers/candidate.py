@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -17,6 +18,8 @@ JUDGED = 100
 COUNTED = 20_000
 """How many numbers are counted to find the commonest."""
 FEW = 7
+_FLAT = (np.arange(40) + 0.5) / 40
+_BELL = np.array([NormalDist().inv_cdf(share) for share in _FLAT])
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,26 @@ class Candidate:
         known = [sense for sense in self.senses if sense not in (None, "label", "serial", "key")]
         return known[-1:] in (["thing"], ["quantity"])
 
+    @property
+    def tapers(self) -> bool:
+        """Whether the numbers thin out towards their ends. Those that are given out fill blocks evenly.
+
+        Their quantiles are plotted against those of a normal, a log-normal and a uniform distribution.
+        """
+        if self.numbers is None or self.size < 30:
+            return False
+        quantiles = np.quantile(self.numbers[:: len(self.numbers) // COUNTED + 1], _FLAT)
+        if not 0 <= quantiles[0] < quantiles[-1]:
+            return False
+        bell = min(_misfit(quantiles, _BELL), _misfit(np.log1p(quantiles), _BELL))
+        return bell < min(0.03, _misfit(quantiles, _FLAT) / 3)
+
     def share(self, test: Callable[[str], object]) -> float:
         return sum(bool(test(text)) for text in self.texts) / len(self.texts)
+
+
+def _misfit(x: Floats, y: Floats) -> float:
+    return float(1 - np.corrcoef(x, y)[0, 1] ** 2)
 
 
 def _commonest(counts: Ints) -> Ints:

@@ -13,12 +13,14 @@ from core.reading.names import is_id, name_key
 
 _BYTE = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _TOKEN = re.compile(
-    r"\{?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?|(?=\d*[a-f])[0-9a-f]{16,}"  # UUIDs and hashes
+    r"\{?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?"  # UUIDs
+    r"|(?![a-f]{0,2}\d+$)[0-9a-f]{16,}"  # hashes, which German IBANs resemble
     rf"|(?:{_BYTE}\.){{3}}{_BYTE}|[0-9a-f]{{2}}(?:[:-][0-9a-f]{{2}}){{5}}",  # network addresses
     re.I,
 )
 _COUNTED = re.compile(r"(\D{1,20})(\d+)")
 _OPAQUE = re.compile(r"(?!\d\d[a-zA-Z]{3}\d{4}$)(?=(?:\D*\d){2})(?=.*[a-zA-Z])[\w-]{9,}")  # not 01JAN2020
+_HEAD_COUNTS = {"staff", "mitarbeiter", "schüler", "schueler", "lehrer"}  # These are their own plurals.
 _YEAR = re.compile(r"\d?(19|20)\d\d")
 
 
@@ -28,8 +30,7 @@ def is_key(column: Candidate) -> bool:
     if is_id(column.entries.name):
         # Alone, `key` is also that of a song.
         alone = said == {"key"} and name_key(column.entries.name) != "key"
-        own = (personal or alone) and set(column.texts) != {"0", "1"}
-        if column.size > (1 if own else POOL_ABOVE) or column.size == column.rows > 1:
+        if column.size > (1 if personal or alone else POOL_ABOVE) or column.size == column.rows > 1:
             return True
     if column.ordinary:
         return False
@@ -52,6 +53,8 @@ def are_tokens(column: Candidate) -> bool:
 
 def _are_serial(column: Candidate, numbers: Floats, personal: bool) -> bool:
     """Whether whole numbers were given out in turn. A count, as of visits to a `doctor`, heaps up instead."""
+    if column.tapers or (name_key(column.entries.name) in _HEAD_COUNTS and numbers.min() < 1000):
+        return False
     low, high = numbers.min(), numbers.max()
     width, count = Counter(map(len, column.texts)).most_common(1)[0]
     alike = count >= 0.8 * len(column.texts) and column.share(lambda text: text.endswith("0")) < 0.5
@@ -77,5 +80,7 @@ def _are_counted(column: Candidate) -> bool:
         return column.size > 1
     width = min(len(code[2]) for code in codes)
     padded = any(code[2].startswith("0") for code in codes)
-    fewest = 2 if width >= 5 else FEW if width == 4 else POOL_ABOVE if width == 3 and padded else np.inf
+    fewest = (
+        2 if width >= 5 and padded else FEW if width >= 4 else POOL_ABOVE if width == 3 and padded else np.inf
+    )
     return column.size > fewest and not all(_YEAR.fullmatch(code[2]) for code in codes)

@@ -17,7 +17,7 @@ from core.reading.wording import folded
 
 Kind: TypeAlias = Literal["given", "family", "things"]
 
-VERSION = 1
+VERSION = 2
 """Of the cached files. It must rise when `_TABLES` or `folded` changes."""
 # Faker's providers, and the names of their tables.
 _TABLES: dict[Kind, dict[str, str]] = {
@@ -27,13 +27,14 @@ _TABLES: dict[Kind, dict[str, str]] = {
         "address": "cities|city_names|countries|states|provinces|counties|regions",
         "job": "jobs",
         "color": "all_colors",
+        "lorem": "word_list",
     },
 }
 _LOADING = threading.Lock()
 
 
 def known(kind: Kind) -> frozenset[str]:
-    """Given names, family names, or places, jobs and colours; all folded."""
+    """Given names, family names, or places, jobs, colours and common words; all folded."""
     with _LOADING:  # Faker's modules import each other, so two threads could see them half loaded.
         return _load(kind)
 

@@ -9,7 +9,7 @@ from importlib import import_module
 import numpy as np
 
 from core.arrays import Floats
-from core.reading.identifiers.candidate import Candidate
+from core.reading.identifiers.candidate import FEW, Candidate
 from core.schema import Identifier
 
 NUMBERED: tuple[Identifier, ...] = ("national_number", "phone", "card", "account")
@@ -31,15 +31,14 @@ _OTHERWISE_GROUPED = re.compile(
     r"(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?(?: .*)?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d(?: .*)?"  # dates
     r"|(?:19|20)\d\d ?[-–/] ?(?:19|20)\d\d|\(?[\d. ]*0[01] ?[-–] ?[\d. ]*(?:00|99)\)?"  # ranges
     r"|\d{5}-\d{3,4}|[-+]?\d+\.\d+(?: -?\d+\.\d+)?|\d+\.\d\.[\d.]+"  # postcodes, coordinates and versions
+    r"|\d{1,5}(?: ?[xX] ?\d{1,5})+"  # sizes
 )
 _STAMP = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d([0-5]\d){0,2}")
-UNIX_TIMES = (1e9, 2.2e9)  # 2001 to 2039
+UNIX_TIMES = (1e9, 2e9)  # 2001 to 2033. North American phone numbers start there.
 
 
 def number_kind(column: Candidate) -> Identifier | None:
     """By the column's name, by check digits, or by the form of its values. `key` if the kind is open."""
-    if "quantity" in column.senses and (column.ordinary or column.numbers is not None):
-        return None
     long = [text for text in column.texts if 7 <= len(text) <= 42 and _LONG.fullmatch(text)]
     if 2 * len(long) <= len(column.texts):
         return None
@@ -48,21 +47,26 @@ def number_kind(column: Candidate) -> Identifier | None:
     if column.numbers is not None and not cut and column.share(lambda text: text.endswith("00")) > 0.5:
         return None
     named = next((kind for kind in NUMBERED if kind in column.senses), None)
+    amount = "quantity" in column.senses and (column.ordinary or column.numbers is not None)
     # Beside another word, as in `mobile subscriptions`, the name may be that of a count.
     uneven = 3 * max(Counter(map(len, column.texts)).values()) < 2 * len(column.texts)
-    if named and not (uneven and column.numbers is not None and None in column.senses):
+    if named and not amount and not (uneven and column.numbers is not None and None in column.senses):
         return named
-    if column.ordinary:
-        return None
-    if checked := _checked_kind(long[:CHECKED]):
+    # No name outweighs many check digits: `payment` may hold card numbers.
+    usual = amount or column.ordinary
+    if (not usual or len(long) > FEW) and (checked := _checked_kind(long[:CHECKED])):
         return checked
+    if usual and not named:
+        return None
     if column.numbers is not None:
         width = _fixed_width(column, column.numbers)
     else:
         widths = [width for text in long if (width := _grouped_width(text))]
         width = int(np.median(widths)) if 2 * len(widths) > len(column.texts) else 0
-    if not width or {"key", "serial"} & set(column.senses):
-        return "key" if width else None
+    if not width:
+        return None
+    if named or {"key", "serial"} & set(column.senses):
+        return named or "key"
     spaced = column.numbers is None and column.share(str.isdigit) < 0.5
     return "card" if width in (15, 16) else "phone" if 10 <= width <= 12 or (spaced and width < 15) else "key"
 
@@ -111,7 +115,7 @@ def _grouped_width(text: str) -> int:
 
 
 def _fixed_width(column: Candidate, numbers: Floats) -> int:
-    """The usual number of digits, or 0 for quantities: these differ in it, or are times, or form a series."""
+    """The usual number of digits, or 0 for quantities: these differ in it, taper, are times or run on."""
     widths = Counter(map(len, column.texts))
     width = widths.most_common(1)[0][0]
     if width < 9 or numbers.min() < 0:
@@ -122,11 +126,16 @@ def _fixed_width(column: Candidate, numbers: Floats) -> int:
     recurring = 2 * column.size <= column.rows
     # Quantities spill into the next width. Country codes, and other makes of card, lie further off.
     spilled = sum(count for other, count in widths.items() if other < 9 or abs(other - width) == 1)
-    if column.size < 3 or spilled > (0.2 if recurring else 0.05) * len(column.texts):
+    if len({text[0] for text in column.texts}) == 1:  # No quantity keeps its first digit as it spills.
+        spilled = 0
+    if column.size < 3 or spilled > (0.2 if recurring else 0.05) * len(column.texts) or column.tapers:
         return 0
     seconds = numbers[:10_000] / 1000 ** max((width - 10) // 3, 0)
     timely = UNIX_TIMES[0] <= seconds.min() and seconds.max() <= UNIX_TIMES[1]
-    steps = np.abs(np.diff(seconds))
-    gradual = steps.any() and np.median(steps[steps > 0]) < 0.1 * np.ptp(seconds)
-    measured = (timely and gradual) if recurring else (timely or gradual)
+    # By rank, for all steps within one area code are short.
+    ranks = np.unique(seconds, return_inverse=True)[1]
+    steps = np.abs(np.diff(ranks))
+    gradual = steps.any() and np.median(steps[steps > 0]) < 0.15 * ranks.max()
+    # Unix seconds are as long as phone numbers, but milliseconds are not.
+    measured = (timely and (gradual or width in (13, 16, 19))) if recurring else (timely or gradual)
     return 0 if measured or column.share(_STAMP.fullmatch) == 1 else width

@@ -1,7 +1,13 @@
 """Whether a column holds people's names."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
+import numpy as np
+
+from core.arrow import from_numpy
+from core.reading.entries import Entries
 from core.reading.identifiers.candidate import FEW, Candidate
 from core.reading.identifiers.lexicon import known
 from core.reading.identifiers.vocabulary import senses
@@ -9,8 +15,8 @@ from core.reading.wording import folded
 from core.schema import Identifier
 
 # The share of a column's texts that must be names: if its own name speaks of people, if it is just `name`,
-# and if it says nothing.
-PERSONAL_SHARE, NAMED_SHARE, OTHER_SHARE = 0.25, 0.35, 0.45
+# if it says nothing, and if it speaks of a thing only in part, as `team lead` does.
+PERSONAL_SHARE, NAMED_SHARE, OTHER_SHARE, ORDINARY_SHARE = 0.25, 0.35, 0.45, 0.7
 # What a known name counts for when it is the only word, for many places and things have such names too.
 ALONE = 0.8
 _PARTS: tuple[Identifier, ...] = ("first_name", "last_name")
@@ -36,21 +42,25 @@ def _shaped(text: str) -> bool:
 
 def name_kind(column: Candidate) -> Identifier | None:
     """By the column's name if that is plain, or else by the share of its different texts that are names."""
-    if column.ordinary:
-        return None
     said = set(column.senses)
     parts = [kind for kind in _PARTS if kind in said]
     personal = "person" in said and said.isdisjoint({"thing", "quantity"})
-    if parts or "name" in said or (personal and "label" in said):
+    if column.ordinary:
+        if said <= {"thing", "label", "serial", "key"}:
+            return None
+        share = ORDINARY_SHARE
+    elif parts or "name" in said or (personal and "label" in said):
         worded = column.share(lambda text: not _NOT_IN_NAMES.search(text)) > 0.5
         return None if not worded else parts[0] if len(parts) == 1 else "name"
-    share = PERSONAL_SHARE if personal else NAMED_SHARE if said <= {"label", "case"} else OTHER_SHARE
+    else:
+        share = PERSONAL_SHARE if personal else NAMED_SHARE if said <= {"label", "case"} else OTHER_SHARE
     enough = share * (len(column.texts) + 1)
     shaped = [text for text in column.texts if len(text) <= 80 and _shaped(text)]
     full = [folded(text) for text in shaped if len(_words(text)) > 1 or _UNSPACED.fullmatch(text)]
     # A few single words are more often answers, such as Low and High: most must be names, and need a hint.
     few = len(column.texts) <= FEW
-    words = [folded(text) for text in shaped if not few or (share < OTHER_SHARE and len(column.texts) > 2)]
+    single = not column.ordinary and (not few or (share < OTHER_SHARE and len(column.texts) > 2))
+    words = [folded(text) for text in shaped if single]
     if few and sum(word in known("given") or word in known("family") for word in words) < 0.75 * len(words):
         words = []
     if max(len(full), ALONE * len(words)) <= enough:
@@ -66,22 +76,53 @@ def name_kind(column: Candidate) -> Identifier | None:
 def _scores(full: list[str], words: list[str], things: frozenset[str]) -> dict[Identifier, float]:
     given, family = known("given"), known("family")
     weights = {word: ALONE / (1 + (word in things)) for word in words}
+    # Labels are built from a few words, as Sandy Clay and Clay Loam are, or Hall A and Hall B.
+    counts = Counter(word for text in full for word in set(_words(text)))
+    shared = {word for word, count in counts.items() if count >= max(len(full) / 2, 2)}
+    names = [text for text in full if text not in things and not things.issuperset(_words(text))]
     return {
-        "name": sum(_likeness(text, given, family) for text in full if text not in things),
+        "name": sum(_likeness(text, shared) for text in names),
         "first_name": sum(weight for word, weight in weights.items() if word in given),
         "last_name": sum(weight for word, weight in weights.items() if word in family),
     }
 
 
-def _likeness(text: str, given: frozenset[str], family: frozenset[str]) -> float:
+def _likeness(text: str, shared: set[str]) -> float:
     """1 for a title, a leading given name, or a surname with another name; a half for any known word."""
-    if _UNSPACED.fullmatch(joined := text.replace(" ", "")):  # In East Asia the surname comes first.
-        return any(joined[:length] in family for length in (1, 2, 3) if length < len(joined))
+    given, family = known("given"), known("family")
+    if _UNSPACED.fullmatch(joined := text.replace(" ", "")):
+        # In East Asia the surname comes first, and many other words begin like one.
+        rests = [joined[length:] for length in (1, 2, 3) if joined[:length] in family]
+        return max((1 if rest in given else 0.6 for rest in rests if rest), default=0)
     last, comma, first = text.partition(",")
     words = [word.partition("-")[0] for word in _words(f"{first} {last}" if comma else text)]
     if not words or words[0] in _SAINTS or any(senses(word) == ("thing",) for word in words):
         return 0
-    firsts = [word in given or len(word) == 1 for word in words if word not in _PARTICLES]
-    lasts = [word in family for word in words if word not in _PARTICLES]
+    own = [word for word in words if word not in _PARTICLES and word not in shared]
+    firsts, lasts = [word in given or len(word) == 1 for word in own], [word in family for word in own]
     paired = any(a and b for i, a in enumerate(firsts) for j, b in enumerate(lasts) if i != j)
-    return 1 if paired or words[0] in TITLES or words[0] in given else 0.5 * any(firsts + lasts)
+    if paired or words[0] in TITLES or (words[0] in given and words[0] not in shared):
+        return 1
+    return 0.5 * any(len(word) > 1 and (word in given or word in family) for word in own)
+
+
+def name_part(entries: Entries, others: Sequence[tuple[Entries, Identifier]]) -> Identifier | None:
+    """Names that no table lists, as shown by the `others` among the columns that are identifiers."""
+    column = Candidate.of_texts(entries)
+    if column.ordinary or column.size <= FEW:
+        return None
+    if column.senses == ("label",) and any(kind == "first_name" for _, kind in others):
+        return "last_name"  # `Name` beside `Vorname`
+    cells = _spread(entries)
+    for other, kind in others:
+        if kind in ("name", "email"):
+            pairs = [pair for pair in zip(cells, _spread(other), strict=True) if all(pair)]
+            echoes = {cell for cell, whole in pairs if len(cell) > 2 and cell in whole.partition("@")[0]}
+            if len(echoes) > FEW and sum(cell in echoes - TITLES for cell, _ in pairs) > len(pairs) / 2:
+                return "name"
+    return None
+
+
+def _spread(entries: Entries) -> list[str]:
+    rows = np.arange(0, len(entries.array), len(entries.array) // 200 + 1)
+    return [folded(str(text or "")).strip() for text in entries.array.take(from_numpy(rows)).to_pylist()]

@@ -28,6 +28,7 @@ DESCRIPTIONS: dict[Identifier, str] = {
 }
 _EMAIL = re.compile(r"[\w.+'-]@(?:[\w-]+\.)+[^\W\d_]{2}")
 _HOUSE = re.compile(r"\d\w?,? [^\W\d]|[^\W\d][.,]? \d|[市区県路号]")
+_FLAGS = {"0", "1", "yes", "no", "y", "n", "true", "false", "ja", "nein", "oui", "non", "sí", "да", "нет"}
 _SUGGESTIVE = {"key", "person", "case", "serial", *NUMBERED}
 
 
@@ -40,13 +41,18 @@ def identify(entries: Entries, parsed: Parsed | None) -> Identifier | None:
         or _lettered(entries, parsed)
     ):
         column = Candidate.of_texts(entries)
-        return _textual_kind(column) if column.texts else None
+        return None if _are_flags(column) else _textual_kind(column)
     if parsed.clock or parsed.unit:
         return None
     if not _may_be_numbered(entries.name, parsed.observed):
         return None
     column = Candidate.of_numbers(entries, parsed.observed)
-    return number_kind(column) or ("key" if is_key(column) else None)
+    return None if _are_flags(column) else number_kind(column) or ("key" if is_key(column) else None)
+
+
+def _are_flags(column: Candidate) -> bool:
+    """A column such as `has_surname` or `ID` may only say whether there is one."""
+    return {text.lower() for text in column.texts} <= _FLAGS
 
 
 def _may_be_numbered(name: str, values: Floats) -> bool:

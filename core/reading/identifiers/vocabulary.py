@@ -34,7 +34,8 @@ _WORDS: dict[Sense, str] = {
         adress osoite адрес ~地址 ~住所 ~주소""",
     "key": """id kunden-id kunden-nr kunden-nummer patienten-id patienten-nr patienten-nummer mitglieds-nr
         mitglieds-nummer uuid guid key mrn uid personalnummer personalnr identifier identifiant identificador
-        identificativo kennung user-name идентификатор ид ~编号""",
+        identificativo kennung user-name screen-name login-name customer-code client-code patient-code
+        employee-code member-code hhid patid caseid respid идентификатор ид ~编号""",
     "name": """full-name kunden-name patienten-name nom-complet nombre-completo nome-completo nominativo
         ονοματεπωνυμο фио піб ~姓名 ~氏名 ~성명""",
     "label": """name names nom nombre nombres nome naam namn navn nimi nazwa nev nume isim ad adi ονομα ~名前
@@ -69,11 +70,12 @@ _WORDS: dict[Sense, str] = {
         cidade produto stad plaats woonplaats gemeente miasto kraj sehir город страна регион область товар
         компания диагноз должность ~城市 ~国家 ~产品 ~商品~ ~都道府県 ~도시""",
     "quantity": """year quarter period month week day weekday date time timestamp ts epoch unix created
-        updated ms amount total sum price cost fee revenue sales income salary wage profit budget gross
-        balance limit debt loan payment spend value assets turnover volume cap gdp gnp pop population count
-        size bytes views age score rate share ~betrag ~umsatz einwohner~ bevolkerung ~preis ~zeit ~datum
-        montant prix importe monto precio ingresos poblacion fecha importo popolazione valor populacao bedrag
-        сумма выручка население дата время ~金额 ~金額 ~人口""",
+        updated when start end last-seen ms amount total sum price cost fee revenue sales income salary wage
+        profit budget gross exports imports equity worth liabilities deposits funding earnings expenses
+        expenditure balance limit debt loan payment spend value assets turnover volume cap gdp gnp pop
+        population count size bytes views age score rate share ~betrag ~umsatz einwohner~ bevolkerung ~preis
+        ~zeit ~datum montant prix importe monto precio ingresos poblacion fecha importo popolazione valor
+        populacao bedrag сумма выручка население дата время ~金额 ~金額 ~人口""",
 }
 _GLUED = ("id", "name", "no", "nr", "num", "number", "nummer")
 

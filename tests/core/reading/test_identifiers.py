@@ -54,6 +54,17 @@ BY_VALUE = {
     "phones": ("phone", made("phone_number")),
     "phones with a plus": ("phone", [f"+44{number}" for number in between(7e9, 8e9)]),
     "phones with a zero": ("phone", [f"0{number}" for number in between(6e8, 7e8)]),
+    "phones of two areas": (
+        "phone",
+        [area * 10**7 + number for number in between(2e6, 9e6) for area in [DRAW.choice([206, 213])]],
+    ),
+    "phones of two lengths": (
+        "phone",
+        DRAW.sample(
+            between(4.9151e11, 4.9177e11) + between(4.9151e11, 4.9177e11, 9) + between(4.9151e10, 4.9177e10),
+            60,
+        ),
+    ),
     "phones as floats": ("phone", [f"{number}.0" for number in between(3e9, 9e9)]),
     "cards": ("card", made("credit_card_number")),
     "masked cards": ("card", [f"**** **** **** {number}" for number in between(1e3, 1e4)]),
@@ -93,6 +104,11 @@ def test_the_values_show_an_identifier_under_any_name(case, repeats):
         ("SSN", between(1e6, 9e8), "national_number"),
         ("passport no", [f"K{number}" for number in between(1e6, 1e7)], "national_number"),
         ("home address", ["4 Mill Lane", "17 Quay Road"], "address"),
+        ("team lead", made("name"), "name"),
+        ("Head of Department", made("name", "en_GB"), "name"),
+        ("payment", made("credit_card_number"), "card"),
+        ("salary IBAN", made("iban", "de_DE"), "account"),
+        ("phone_day", between(3e9, 9e9), "phone"),
         ("patient_id", [3, 8, 11], "key"),
         ("id", "abc", "key"),
         ("orderid", range(1, 90), "key"),
@@ -121,6 +137,14 @@ ORDINARY = {
     "saints": ["San Diego", "Santa Clara", "San Antonio", "St. Louis"],
     "counties": ["Adams County", "Clark County", "Henry County"],
     "colours": ["Black", "White", "Brown", "Green", "Gray", "Blue", "Red", "Yellow"],
+    "bearings": ["North East", "North West", "South East", "South West"],
+    "soils": ["Sandy Clay", "Clay Loam", "Silty Clay", "Sandy Loam"],
+    "halls": ["Hall A", "Hall B", "Hall C"],
+    "Korean regions": ["서울", "부산", "강원", "경기", "전남", "전북"],
+    "sizes": ["600x400x300", "1200x800x144", "1920 x 1080"],
+    "standards": ["ISO 27001", "ISO 14001", "ISO 45001"],
+    "large amounts": [int(DRAW.lognormvariate(19.6, 0.35)) for _ in range(200)],
+    "milliseconds": between(1.6e12, 1.7e12),
     "species": ["Iris setosa", "Rosa canina", "Erica carnea"],
     "diagnoses": [f"E{number}" for number in between(100, 999, 90)],
     "products": [f"SKU-{number}" for number in between(1e3, 1e4)],
@@ -160,6 +184,9 @@ def test_ordinary_values_are_no_identifier(case, repeats):
         ("p401k", [0, 1]),
         ("Id", [0, 1]),
         ("mother", range(18, 45)),
+        ("has_surname", ["Yes", "No"]),
+        ("staff", range(1, 40)),
+        ("num_student", [int(DRAW.gauss(500, 100)) for _ in range(200)]),
         ("key rate", range(200)),
         ("last login", range(200)),
         ("mobile subscriptions", [int(DRAW.lognormvariate(17, 2)) for _ in range(90)]),
@@ -183,6 +210,14 @@ def test_the_note_says_what_it_was_taken_for_and_the_user_can_keep_it():
     assert values == cells
     assert "Samples and model files can hold its values" in profile.notes[0]
     assert identifier("v", cells, kind="categorical") == identifier("v", cells, kind="ignored") == "email"
+
+
+@pytest.mark.parametrize("header", [["f1", "f2", "f3"], ["Name", "Vorname", "f3"]])
+def test_other_columns_show_surnames_that_no_table_lists(header):
+    surnames = [start + end for start in ("Zwir", "Qua", "Vlo") for end in ("bel", "xen", "muk", "tzig")]
+    other = (lambda name: "Zora") if "Name" in header else (lambda name: f"z.{name.lower()}@example.org")
+    rows = [[name, other(name), f"kind {DRAW.randrange(12)}"] for name in surnames * 9]
+    assert [column.name for column in read(as_text([header, *rows])).table.schema] == ["f3"]
 
 
 def test_long_and_typed_columns():
