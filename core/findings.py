@@ -1,5 +1,7 @@
 """What learning found, besides the distribution itself."""
 
+from typing import Annotated, TypeAlias
+
 from pydantic import ConfigDict, Field
 
 from core.options import LearnOptions
@@ -40,6 +42,9 @@ class EmReport(Plain):
     restarts: tuple[float, ...] = Field(default=(), description="The final log-likelihood of every run.")
 
 
+_Minority: TypeAlias = Annotated[float, Field(ge=0, lt=0.5)]
+
+
 class Findings(Plain):
     """Empty for an imported network."""
 
@@ -50,5 +55,7 @@ class Findings(Plain):
     bootstrap: BootstrapReport | None = None
     em: EmReport | None = None
     notes: tuple[str, ...] = ()
+    suspect_shares: dict[str, tuple[_Minority, _Minority]] = {}
+    """Of a column's numbers, the low and the high outliers that were learned from, but are no rare class."""
     timings: dict[str, float] = Field(default={}, exclude=True)
     """Seconds by stage. Left out of the model file, so that one seed gives one file."""

@@ -21,9 +21,8 @@ from core.knowledge import Knowledge
 from core.network import Network
 from core.nodes.base import Conditional
 from core.options import LearnOptions
-from core.outliers import find_outliers, without
+from core.outliers import screen
 from core.progress import Progress, portion, silent
-from core.reading.wording import counted
 from core.schema import Schema
 from core.search import find_graph, score_report
 from core.table import Table
@@ -41,7 +40,8 @@ def learn(
     source: Table, options: LearnOptions, progress: Progress = silent, resample: bool = True
 ) -> Network:
     """Without `resample`, the bootstrap is left to `resampled_graphs` and `with_bootstrap`."""
-    knowledge = Knowledge.of(source.schema, options)
+    screened = screen(source, options)
+    knowledge = Knowledge.of(screened.table.schema, options)
     if not source.total:
         raise InputError("The table has no rows to learn from.")
     timings: dict[str, float] = {}
@@ -54,17 +54,16 @@ def learn(
 
     resamples = options.bootstrap if resample else 0
     whole, progress = progress, portion(progress, 0, 1 / (1 + resamples / 10))
-    written = knowledge.arrange(source)
+    written = knowledge.arrange(replace(source, schema=screened.table.schema))
     knowledge.check_rows(written)
-    source, errors = _cleaned(source, knowledge)
-    table = completed = knowledge.arrange(source) if errors else written
-    run, notes = None, [*knowledge.notes, *errors]
+    table = completed = knowledge.arrange(screened.table) if screened.notes else written
+    run, notes = None, [*knowledge.notes, *screened.notes]
     if table.missing.any():
         with timing("em"):
-            source = replace(source, origins=np.arange(source.rows))
-            run = run_with_best_states(source, options, portion(progress, 0, 0.5))
-            knowledge = _resolved(source.schema, options, run.network)
-            table = knowledge.arrange(source)
+            numbered = replace(screened.table, origins=np.arange(source.rows))
+            run = run_with_best_states(numbered, options, portion(progress, 0, 0.5))
+            knowledge = _resolved(numbered.schema, options, run.network)
+            table = knowledge.arrange(numbered)
             completed = run.completed(table, FINAL_COMPLETIONS)
             graph, given = run.network.graph, _kept(run, options)
             notes += _em_notes(run, written)
@@ -90,7 +89,15 @@ def learn(
     em = run and EmReport(
         trace=run.trace, iterations=len(run.trace), converged=run.converged, restarts=run.restarts
     )
-    findings = Findings(options=options, rows=source.rows, score=score, arcs=arcs, em=em, notes=tuple(notes))
+    findings = Findings(
+        options=options,
+        rows=source.rows,
+        score=score,
+        arcs=arcs,
+        em=em,
+        notes=tuple(notes),
+        suspect_shares=screened.suspect_shares,
+    )
     network = replace(network, blanks=blanks, findings=findings)
     if resamples:
         with timing("bootstrap"):
@@ -104,8 +111,9 @@ def resampled_graphs(
 ) -> list[Graph]:
     """The graphs of some bootstrap resamples. Each depends on the seed and its number alone."""
     assert network.findings.options
+    source = screen(source, network.findings.options).table
     knowledge = _resolved(source.schema, network.findings.options, network)
-    table = knowledge.arrange(_cleaned(source, knowledge)[0])
+    table = knowledge.arrange(source)
     if table.missing.any():
         table = expect(network, table, knowledge.options.seed, FINAL_COMPLETIONS).table
     return resample_graphs(table, knowledge.options, knowledge.rules, numbers, progress)
@@ -118,18 +126,6 @@ def with_bootstrap(network: Network, graphs: Sequence[Graph]) -> Network:
     rules = _resolved(observed, network.findings.options, network).rules
     arcs, report = summarise(network.schema, network.findings.arcs, graphs, rules)
     return replace(network, findings=network.findings.model_copy(update={"arcs": arcs, "bootstrap": report}))
-
-
-def _cleaned(source: Table, knowledge: Knowledge) -> tuple[Table, list[str]]:
-    """The table with its gross errors unknown, and a note on each column that has some."""
-    screened = knowledge.columns if knowledge.options.outliers == "exclude" else ()
-    errors = [found for found in find_outliers(source, screened) if found.errors]
-    notes = [
-        f"{source.schema[column].name}: Learned without {counted(len(rows), 'value')} too far from the "
-        "others to be right. To learn from every value, set `outliers` to `keep`."
-        for column, rows, _ in errors
-    ]
-    return without(source, errors), notes
 
 
 def _resolved(source: Schema, options: LearnOptions, network: Network) -> Knowledge:

@@ -1,7 +1,7 @@
 """Outliers of numeric columns: values too far from the rest for even a heavy tail to explain."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,6 +9,10 @@ import numpy as np
 
 from core.arrays import Floats, Ints
 from core.compute import parallel_map
+from core.options import LearnOptions
+from core.reading.precision import find_step
+from core.reading.wording import counted
+from core.schema import Column, positions
 from core.table import Table
 
 FALSE_ALARMS = 0.02
@@ -32,37 +36,79 @@ class Outliers(NamedTuple):
     errors: bool
 
 
+class Screened(NamedTuple):
+    """A table with its gross errors unknown, a note on each group of them, and `Findings.suspect_shares`."""
+
+    table: Table
+    notes: list[str]
+    suspect_shares: dict[str, tuple[float, float]]
+
+
 def find_outliers(table: Table, columns: Iterable[int]) -> list[Outliers]:
     def of_column(column: int) -> list[Outliers]:
-        cells, absent = table.cells[column], table.schema[column].absent
-        cells = cells if absent is None else np.where(cells == absent, np.nan, cells)
+        cells, found = _numbers(table, column), []
         ascending = np.sort(cells)[: np.count_nonzero(cells == cells)]
-        low, high = -_last_sound(-ascending[::-1]), _last_sound(ascending)
-        tails = np.flatnonzero(cells < low), np.flatnonzero(cells > high)
-        return [Outliers(column, rows, _are_errors(table, column, rows)) for rows in tails if len(rows)]
+        lows = [np.flatnonzero(cells < -end) for end in _gaps(-ascending[::-1])]
+        highs = [np.flatnonzero(cells > end) for end in _gaps(ascending)]
+        for tails in filter(None, (lows, highs)):
+            # Outliers that are kept do not excuse the few beyond a further gap.
+            errors = next((rows for rows in tails if _are_errors(table, column, rows)), tails[0][:0])
+            found += [Outliers(column, errors, True), Outliers(column, np.setdiff1d(tails[0], errors), False)]
+        return [outliers for outliers in found if len(outliers.rows)]
 
     numbers = [column for column in columns if not table.schema[column].categorical]
     return [tail for tails in parallel_map(of_column, numbers) for tail in tails]
 
 
+def screen(table: Table, options: LearnOptions) -> Screened:
+    """The table as it is learned from."""
+    if options.outliers == "keep":
+        return Screened(table, [], {})
+    chosen = positions(table.schema, options.columns) if options.columns else range(len(table.schema))
+    found = find_outliers(table, sorted(set(chosen)))
+    cells = table.cells.copy() if any(outliers.errors for outliers in found) else table.cells
+    schema, notes, shares = list(table.schema), [], dict[str, tuple[float, float]]()
+    for column, rows, errors in found:
+        name = schema[column].name
+        if errors:
+            cells[column, rows] = np.nan
+            schema[column] = _tightened(schema[column], cells[column], table.cells[column, rows])
+            notes.append(
+                f"{name}: Learned without {counted(len(rows), 'value')} too far from the others to be right. "
+                "To learn from every value, set `outliers` to `keep`."
+            )
+        elif not _are_a_class(table, column, rows):
+            numbers, (low, high) = _numbers(table, column), shares.get(name, (0.0, 0.0))
+            share = len(rows) / np.count_nonzero(numbers == numbers)
+            shares[name] = (share, high) if numbers[rows[0]] < np.nanmedian(numbers) else (low, share)
+    return Screened(replace(table, schema=tuple(schema), cells=cells), notes, shares)
+
+
+def _tightened(column: Column, cells: Floats, errors: Floats) -> Column:
+    """The column with the precision, and the bound of zero, that only its errors denied it."""
+    known = cells[~np.isnan(cells)]
+    signed = column.lower is None and not column.clock and errors.min() < 0
+    lower = 0.0 if signed and known[known != column.absent].min() >= 0 else column.lower
+    step = max(column.step, find_step(known, column.clock))
+    return column.model_copy(update={"step": step, "lower": lower})
+
+
+def _numbers(table: Table, column: int) -> Floats:
+    cells, absent = table.cells[column], table.schema[column].absent
+    return cells if absent is None else np.where(cells == absent, np.nan, cells)
+
+
 def _are_errors(table: Table, column: int, rows: Ints) -> bool:
+    return len(rows) ** 4 <= table.rows and not _are_a_class(table, column, rows)
+
+
+def _are_a_class(table: Table, column: int, rows: Ints) -> bool:
     others = (cells for j, cells in enumerate(table.cells) if j != column)
-    few = len(rows) ** 4 <= table.rows
-    return few and all(_chance_alike(cells, rows) * len(table.cells) > FALSE_ALARMS for cells in others)
+    return any(_chance_alike(cells, rows) * len(table.cells) <= FALSE_ALARMS for cells in others)
 
 
-def without(table: Table, outliers: Collection[Outliers]) -> Table:
-    """The table with those cells unknown."""
-    if not outliers:
-        return table
-    cells = table.cells.copy()
-    for column, rows, _ in outliers:
-        cells[column, rows] = np.nan
-    return replace(table, cells=cells)
-
-
-def _last_sound(ascending: Floats) -> float:
-    """The greatest value below an improbable gap, or infinity if there is no such gap.
+def _gaps(ascending: Floats) -> Iterator[float]:
+    """The greatest value below each improbable gap, the lowest first.
 
     In a Pareto tail, k times the log ratio of the k-th greatest value to the next is exponential (Rényi's
     representation). The gaps below estimate its mean, the extreme value index, as in Hill's estimator.
@@ -71,7 +117,7 @@ def _last_sound(ascending: Floats) -> float:
     count = len(ascending)
     most, fitted = math.ceil(MOST_OUTLIERS * count), int(min(2 * math.sqrt(count), count / 3))
     if not fitted:
-        return math.inf
+        return
     greatest, origin = ascending[::-1][: most + fitted + 1], ascending[count // 10]
     jumps = -np.diff(np.log(greatest[greatest > origin] - origin))
     gaps = jumps * np.arange(1, len(jumps) + 1)
@@ -79,8 +125,7 @@ def _last_sound(ascending: Floats) -> float:
         below = gaps[k : k + fitted]
         chance = (1 + gaps[k - 1] / (below.sum() + PRIOR_GAPS * PRIOR_INDEX)) ** -(len(below) + PRIOR_GAPS)
         if len(below) == fitted and chance * k * (k + 1) < FALSE_ALARMS:  # the levels sum to it over k
-            return float(greatest[k])
-    return math.inf
+            yield float(greatest[k])
 
 
 def _chance_alike(cells: Floats, rows: Ints) -> float:

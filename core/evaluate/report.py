@@ -14,6 +14,7 @@ from core.evaluate.rows import MIN_DETECTION_ROWS, closeness, copies, detection
 from core.learn import learn
 from core.network import Network
 from core.options import LearnOptions
+from core.outliers import screen
 from core.predict.cells import log_likelihoods
 from core.progress import Progress, portion, silent
 from core.sampling import sample
@@ -32,6 +33,7 @@ INCOMPLETE_ROWS = 2000
 def quality_report(table: Table, options: LearnOptions, progress: Progress = silent) -> Report:
     if table.rows < MIN_ROWS:
         raise InputError(f"A quality report needs {MIN_ROWS} rows or more, and the table has {table.rows}.")
+    table, errors, _ = screen(table, options)
     wanted = set(options.columns or [column.name for column in table.schema])
     used = [at for at, column in enumerate(table.schema) if column.name in wanted]
     half = min(table.rows // 2, MAX_HALF_ROWS, MAX_HALF_CELLS // max(len(used), 1))
@@ -41,8 +43,10 @@ def quality_report(table: Table, options: LearnOptions, progress: Progress = sil
     )
     trial = Trial(training.select(used), held_out.select(used), options.seed)
     notes = _notes(table.rows, half, len(used))
+    if errors:
+        notes.append("The gross errors that the network learned without count as blanks in both halves.")
 
-    again = options.model_copy(update={"bootstrap": 0})
+    again = options.model_copy(update={"bootstrap": 0, "outliers": "keep"})
     try:
         network = learn(
             training, again, _stage(portion(progress, 0, 0.55), "Learning again on half the rows")

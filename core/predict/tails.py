@@ -37,7 +37,10 @@ def tail_log_odds(network: Network, cells: Floats) -> Floats:
 
 @per_network
 def _marginal_quantiles(network: Network, node: int) -> Floats:
-    return np.asarray(np.quantile(prior_values(network, node), [TAIL, 0.5, 1 - TAIL], method="nearest"))
+    """Those of the values between the outliers that learning found."""
+    low, high = network.findings.suspect_shares.get(network.schema[node].name, (0, 0))
+    levels = low + (1 - low - high) * np.array([TAIL, 0.5, 1 - TAIL])
+    return np.asarray(np.quantile(prior_values(network, node), levels, method="nearest"))
 
 
 def _conditional_log_odds(column: Column, values: Floats, prediction: Mixture) -> Floats:

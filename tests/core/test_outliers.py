@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.evaluate.report import quality_report
 from core.learn import learn
 from core.options import LearnOptions
 from core.outliers import find_outliers
@@ -76,6 +77,37 @@ def test_a_typo_that_is_kept_leaves_the_median(place):
     sample = drawn(learn(trip_table(distance, minutes), LearnOptions(outliers="keep")), 4000)[1]
     assert np.median(sample) == pytest.approx(np.median(minutes), abs=5)
     assert sample.max() > 200
+
+
+def test_outliers_that_are_kept_do_not_excuse_a_wilder_one():
+    distance, minutes = trips(500)
+    minutes[10::25], minutes[3] = 2000, 1e9
+    found = find_outliers(trip_table(distance, minutes), [1])
+    assert [(rows.tolist(), errors) for _, rows, errors in found] == [
+        ([3], True),
+        (list(range(10, 500, 25)), False),
+    ]
+
+
+@pytest.mark.parametrize("options", [{}, {"bootstrap": 2, "hidden": {"K": 2}}])
+def test_an_error_sets_neither_the_precision_nor_the_bound(options):
+    waits = np.random.default_rng(0).exponential(6, 28).round()
+    waits[9] = -4321.75
+    lines = (f"{wait},{length}" for wait, length in zip(waits, trips(28)[0], strict=True))
+    source = read_table("\n".join(["wait,length", *lines]).encode()).table
+    sample = drawn(learn(source, LearnOptions(**options)), 2000)[0]
+    assert sample.min() == 0
+    assert (sample == sample.round()).all()
+
+
+@pytest.mark.parametrize("place", range(4))
+def test_a_typo_in_either_half_leaves_the_report_as_it_was(place):
+    distance, minutes = trips(90)
+    sound = quality_report(trip_table(distance, minutes), LearnOptions())
+    minutes[place] = 88888
+    report = quality_report(trip_table(distance, minutes), LearnOptions())
+    for found, expected in ((report.network, sound.network), (report.baseline, sound.baseline)):
+        assert found.likelihood.per_row == pytest.approx(expected.likelihood.per_row, abs=0.5)
 
 
 def test_the_reader_points_to_the_cell():

@@ -4,6 +4,7 @@ from scipy.special import logit
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
+from core import model_file
 from core.learn import learn
 from core.options import LearnOptions
 from core.predict.anomalies import UNUSUAL, find_anomalies
@@ -47,3 +48,19 @@ def test_errors_that_recur_cannot_hide_in_the_model_that_learned_from_them(seed)
     found = learned_scores(size, gross, net, moisture)
     assert roc_auc_score(np.arange(600) < 30, found.scores) > 0.95
     assert all(3 in found.blamed[row] for row in range(15))
+
+
+@pytest.mark.parametrize("factor", [1000, -1000])
+def test_outliers_stand_out_when_they_fill_the_tail(factor):
+    size, gross, _, moisture = parcels(0)
+    moisture[:54] *= factor
+    rows = table((label("size", 4), size), (number("gross"), gross), (number("wet"), moisture))
+    network = model_file.loads(model_file.dumps(learn(rows, LearnOptions())))
+    assert (find_anomalies(network, rows.cells).scores[:54] > UNUSUAL).all()
+
+
+def test_a_class_that_fills_the_tail_is_not_beyond_it():
+    size, _, _, moisture = parcels(0)
+    size[54:], size[:54], moisture[:54] = size[54:] % 3, 3, moisture[:54] * 1000
+    rows = table((label("size", 4), size), (number("wet"), moisture))
+    assert np.median(tail_log_odds(learn(rows, LearnOptions()), rows.cells)[1, :54]) < 2 * logit(0.95)
