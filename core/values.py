@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
 from typing import TypeAlias
 
-from core.errors import InputError
+from core.errors import InputError, shortened
 from core.intervals import intervals
 from core.schema import NOT_APPLICABLE, Column
 
@@ -39,7 +39,7 @@ def to_cell(column: Column, value: Value) -> float:
         wanted = {None: "a number", "time": "a time such as 14:30"}.get(
             column.clock, "a date such as 2024-12-31"
         )
-        raise InputError(f"{column.name!r} takes {wanted}, not {value!r}.")
+        raise InputError(f"{column.name!r} takes {wanted}, not {shortened(repr(value))}.")
     return cell
 
 

@@ -100,7 +100,9 @@ def standardise(family: Table) -> tuple[Floats, Floats, Floats]:
     numbers -= first
     centres = numbers @ family.weights / family.total
     numbers -= centres[:, None]
-    spreads = np.sqrt(np.einsum("ji,ji,i->j", numbers, numbers, family.weights) / family.total)
+    sizes = np.maximum(np.abs(numbers).max(axis=1, initial=0), 1e-300)
+    scaled = numbers / sizes[:, None]  # or the squares of tiny numbers would underflow
+    spreads = sizes * np.sqrt(np.einsum("ji,ji,i->j", scaled, scaled, family.weights) / family.total)
     spreads[spreads == 0] = 1
     numbers /= spreads[:, None]
     return numbers, centres + first[:, 0], spreads

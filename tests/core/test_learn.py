@@ -167,3 +167,9 @@ def test_fitting_adds_no_arc_that_a_threshold_kept_out():
     x, noise = np.random.default_rng(0).normal(size=(2, 200))
     pair = Table.of((number("x"), number("y")), np.array([x, x + noise / 4]))
     assert learn(pair, LearnOptions(threshold=1e6)).graph == ((), ())
+
+
+def test_tiny_numbers_keep_their_spread():
+    values = np.random.default_rng(0).normal(5, 2, 500) * 1e-200
+    network = learn(table((number("x"), values)), LearnOptions(preset="classic"))
+    assert (drawn(network, 4000)[0] * 1e200).std() == pytest.approx(2, rel=0.1)
