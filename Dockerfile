@@ -14,7 +14,7 @@ COPY --from=build /opt/webbamt /opt/webbamt
 ENV PATH=/opt/webbamt/bin:$PATH WEBBAMT_DATA_DIR=/data NUMBA_CACHE_DIR=/kernels
 USER webbamt
 WORKDIR /home/webbamt
-RUN python -c "from core.warm import warm_up; warm_up()"
+RUN python -c "from webbamt.core.api.warm import warm_up; warm_up()"
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --start-period=60s \

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from app.settings import Settings
+from webbamt.app.settings import Settings
 
 
 def publish(settings: Settings, address: str) -> None:

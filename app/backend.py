@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, TypeVar
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, sessionmaker
 
-from app.db.engine import connect, migrate, schema_change
-from app.errors import Unavailable
-from app.locks import taking_turns
-from app.settings import Settings
+from webbamt.app.db.engine import connect, migrate, schema_change
+from webbamt.app.errors import Unavailable
+from webbamt.app.locks import taking_turns
+from webbamt.app.settings import Settings
 
 if TYPE_CHECKING:
-    from app.jobs.broker import Broker
-    from app.storage import Storage
+    from webbamt.app.jobs.broker import Broker
+    from webbamt.app.storage import Storage
 
 log = logging.getLogger(__name__)
 
@@ -41,13 +41,13 @@ class Backend:
 
     @cached_property
     def storage(self) -> "Storage":
-        from app.storage import Storage
+        from webbamt.app.storage import Storage
 
         return Storage(self.settings)
 
     @cached_property
     def broker(self) -> "Broker":
-        from app.jobs.broker import Broker
+        from webbamt.app.jobs.broker import Broker
 
         return Broker(self.settings)
 

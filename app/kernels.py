@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import core
-from app.locks import taking_turns
-from app.settings import Settings
+from webbamt import core
+from webbamt.app.locks import taking_turns
+from webbamt.app.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ def warm_up(settings: Settings, first: bool, on_compile: Callable[[], None]) -> 
     """Load every kernel. Processes that may be the `first` after an install take turns, so one compiles."""
     from numba.core import event
 
-    from core import warm
+    from webbamt.core.api import warm
 
     @cache
     def announce() -> None:
@@ -34,7 +34,7 @@ def warm_up(settings: Settings, first: bool, on_compile: Callable[[], None]) -> 
     class Listener(event.Listener):  # type: ignore[misc]
         def on_start(self, compiling: Any) -> None:
             # numba compiles small helpers of its own even when ours come from the cache.
-            if compiling.data["dispatcher"].py_func.__module__.startswith("core."):
+            if compiling.data["dispatcher"].py_func.__module__.startswith("webbamt.core."):
                 announce()
 
         def on_end(self, compiling: Any) -> None:

@@ -4,7 +4,7 @@ import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from app.settings import Settings
+from webbamt.app.settings import Settings
 
 
 @contextmanager

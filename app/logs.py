@@ -4,7 +4,7 @@ import json
 import logging
 from datetime import UTC, datetime
 
-from app.settings import Settings
+from webbamt.app.settings import Settings
 
 # What a log call may add through `extra`.
 FIELDS = ("job", "kind", "record", "user", "method", "path", "status", "seconds")
@@ -31,5 +31,4 @@ def start_logging(settings: Settings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(Formatter(settings.log_format == "json"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    for package in ("app", "workers"):
-        logging.getLogger(package).setLevel(settings.log_level.upper())
+    logging.getLogger("webbamt").setLevel(settings.log_level.upper())

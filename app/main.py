@@ -6,15 +6,15 @@ from pathlib import Path
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from app import pages
-from app.api import accounts, routes
-from app.backend import Backend
-from app.services.accounts import owner
-from app.settings import MB, Settings
-from app.web import monitoring
-from app.web.dependencies import bearer, workspace
-from app.web.guard import Guard
-from app.web.problems import MEDIA_TYPE, Problem, handle_errors
+from webbamt.app import pages
+from webbamt.app.api import accounts, routes
+from webbamt.app.backend import Backend
+from webbamt.app.services.accounts import owner
+from webbamt.app.settings import MB, Settings
+from webbamt.app.web import monitoring
+from webbamt.app.web.dependencies import bearer, workspace
+from webbamt.app.web.guard import Guard
+from webbamt.app.web.problems import MEDIA_TYPE, Problem, handle_errors
 
 STATIC = Path(__file__).parent.parent / "static"
 

@@ -7,8 +7,8 @@ from platformdirs import user_data_path
 from pydantic import Field, HttpUrl, PositiveFloat, PositiveInt, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from core.formats.catalog import MAX_BYTES
-from core.reading.options import Limits
+from webbamt.core.io.formats.catalog import MAX_BYTES
+from webbamt.core.io.reading.options import Limits
 
 MB = 1024**2
 GB = 1024**3
@@ -43,7 +43,7 @@ class Settings(BaseSettings):
     warm_up: bool = True
     lease_seconds: PositiveFloat = 20
     background_nice: int = Field(19, ge=0, le=19)
-    job_package: str = "app.services.bodies"
+    job_package: str = "webbamt.app.services.bodies"
 
     # Limits on what comes in.
     max_upload_bytes: PositiveInt = GB

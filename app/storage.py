@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from pyarrow import fs
 
-from app.settings import MB, Settings
+from webbamt.app.settings import MB, Settings
 
 
 class Storage:

@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from benchmarks.harness import HERE, Figure, Inputs, Race
-from core.warm import warm_up
+from webbamt.core.api.warm import warm_up
 
 PAGE = HERE.parent / "docs" / "benchmarks.md"
 HEADING = "## Results\n"

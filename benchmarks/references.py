@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from core.arrays import Floats
-from core.formats.importing import read_network
-from core.graph import Graph, arcs, from_arcs
-from core.sampling import sample
-from core.schema import Column, Schema
-from core.table import Table
+from webbamt.core.base.arrays import Floats
+from webbamt.core.data.schema import Column, Schema
+from webbamt.core.data.table import Table
+from webbamt.core.graph.dag import Graph, arcs, from_arcs
+from webbamt.core.inference.forward import sample
+from webbamt.core.io.formats.importing import read_network
 
 
 def reference(folder: Path, name: str, rows: int, seed: int) -> tuple[Table, Graph]:

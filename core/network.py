@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from core.arrays import Floats
-from core.compute import parallel_map
-from core.findings import Findings
-from core.graph import Graph, children, topological_order
-from core.nodes.base import Conditional, StoredConditional
-from core.nodes.constant import Constant
-from core.nodes.prediction import Prediction
-from core.plain import Plain
-from core.randomness import uniforms
-from core.schema import Schema
+from webbamt.core.base.arrays import Floats
+from webbamt.core.base.compute import parallel_map
+from webbamt.core.base.plain import Plain
+from webbamt.core.base.randomness import uniforms
+from webbamt.core.data.schema import Schema
+from webbamt.core.distributions.prediction import Prediction
+from webbamt.core.graph.dag import Graph, children, topological_order
+from webbamt.core.graph.report import Findings
+from webbamt.core.nodes.base import Conditional, StoredConditional
+from webbamt.core.nodes.constant import Constant
 
 
 class BlankRule(Plain):

@@ -8,12 +8,12 @@ import sys
 import httpx
 import yaml
 
-from core.learn import learn
-from core.options import LearnOptions
-from core.reading.dataset import read_table
 from tests.support.rest import Api, orchard, rows_of
 from tests.support.servers import free_port, is_listening, postgres_server, redis_server, s3_server
 from tests.support.service import ROOT, Server, bearer, until
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.io.reading.dataset import read_table
+from webbamt.core.learning.pipeline import learn
 
 
 def test_the_services_do_the_main_job_with_files_on_s3(tmp_path):

@@ -10,15 +10,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from app.backend import Backend
-from app.jobs.broker import LANES, TASK
-from app.logs import start_logging
-from app.settings import Settings
-from workers import sweeper
-from workers.lane import Lane
-from workers.process import ChildDied
+from webbamt.app.backend import Backend
+from webbamt.app.jobs.broker import LANES, TASK
+from webbamt.app.logs import start_logging
+from webbamt.app.settings import Settings
+from webbamt.workers import sweeper
+from webbamt.workers.lane import Lane
+from webbamt.workers.process import ChildDied
 
-log = logging.getLogger("workers")
+log = logging.getLogger("webbamt.workers")
 
 
 def consumer(lane: Lane) -> Callable[[], None]:

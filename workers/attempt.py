@@ -9,15 +9,15 @@ from pydantic_core import from_json, to_json
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from app.backend import Backend
-from app.db.models import Job, Json, Record
-from app.errors import Refusal, outage
-from app.jobs import queue, trash
-from app.jobs.queue import Attempt
-from app.jobs.task import BODIES, Task
-from core.errors import InputError
-from core.plain import explain
-from core.progress import Progress
+from webbamt.app.backend import Backend
+from webbamt.app.db.models import Job, Json, Record
+from webbamt.app.errors import Refusal, outage
+from webbamt.app.jobs import queue, trash
+from webbamt.app.jobs.queue import Attempt
+from webbamt.app.jobs.task import BODIES, Task
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.plain import explain
+from webbamt.core.base.progress import Progress
 
 log = logging.getLogger(__name__)
 

@@ -15,16 +15,16 @@ from queue import SimpleQueue
 
 import pyarrow
 
-from app.backend import Backend
-from app.db.models import Job, Json
-from app.jobs.queue import Attempt
-from app.jobs.task import load_bodies
-from app.kernels import warm_up
-from app.logs import start_logging
-from app.settings import Settings
-from core.resources import cpu_count
-from workers.attempt import execute
-from workers.progress import Tracker
+from webbamt.app.backend import Backend
+from webbamt.app.db.models import Job, Json
+from webbamt.app.jobs.queue import Attempt
+from webbamt.app.jobs.task import load_bodies
+from webbamt.app.kernels import warm_up
+from webbamt.app.logs import start_logging
+from webbamt.app.settings import Settings
+from webbamt.core.base.resources import cpu_count
+from webbamt.workers.attempt import execute
+from webbamt.workers.progress import Tracker
 
 REPORT_SECONDS = 0.1
 
@@ -82,7 +82,9 @@ def main() -> None:
             try:
                 warm_up(settings, command["first"], on_compile=lambda: reply(compiling=True))
             except Exception:
-                logging.getLogger("workers").exception("Warming up failed, so the first jobs will be slow.")
+                logging.getLogger("webbamt.workers").exception(
+                    "Warming up failed, so the first jobs will be slow."
+                )
             reply(done={})
 
 

@@ -14,16 +14,16 @@ from pathlib import Path
 
 from sqlalchemy.exc import OperationalError
 
-from app.backend import Backend
-from app.db.models import Json
-from app.errors import size_text
-from app.jobs import queue
-from app.jobs.broker import LANES, LaneName
-from app.jobs.queue import Attempt
-from app.settings import GB
-from core.resources import memory_bytes
-from workers.attempt import fields, settle
-from workers.process import Child, ChildDied
+from webbamt.app.backend import Backend
+from webbamt.app.db.models import Json
+from webbamt.app.errors import size_text
+from webbamt.app.jobs import queue
+from webbamt.app.jobs.broker import LANES, LaneName
+from webbamt.app.jobs.queue import Attempt
+from webbamt.app.settings import GB
+from webbamt.core.base.resources import memory_bytes
+from webbamt.workers.attempt import fields, settle
+from webbamt.workers.process import Child, ChildDied
 
 log = logging.getLogger(__name__)
 

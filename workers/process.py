@@ -10,8 +10,8 @@ from queue import Empty, SimpleQueue
 
 import psutil
 
-from app.db.models import Json
-from app.jobs.launch import module_command
+from webbamt.app.db.models import Json
+from webbamt.app.jobs.launch import module_command
 
 
 class ChildDied(Exception):
@@ -21,7 +21,7 @@ class ChildDied(Exception):
 class Child:
     def __init__(self, nice: int) -> None:
         self._process = subprocess.Popen(
-            module_command("workers.child"), stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            module_command("webbamt.workers.child"), stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         with suppress(OSError):  # Before it starts threads, which inherit this.
             os.setpriority(os.PRIO_PROCESS, self._process.pid, max(nice, os.nice(0)))

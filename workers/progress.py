@@ -3,7 +3,7 @@
 import math
 import threading
 
-from app.db.models import Json
+from webbamt.app.db.models import Json
 
 MOST_SCORES = 200
 

@@ -7,12 +7,12 @@ from collections.abc import Callable
 
 from sqlalchemy import select
 
-from app.backend import Backend
-from app.db.engine import clock
-from app.db.models import Job
-from app.jobs import queue, trash
-from app.jobs.broker import LANES
-from workers.lane import scratch_root
+from webbamt.app.backend import Backend
+from webbamt.app.db.engine import clock
+from webbamt.app.db.models import Job
+from webbamt.app.jobs import queue, trash
+from webbamt.app.jobs.broker import LANES
+from webbamt.workers.lane import scratch_root
 
 log = logging.getLogger(__name__)
 

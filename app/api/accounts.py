@@ -6,15 +6,15 @@ from typing import Annotated
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from app.api.common import Limit, Offset
-from app.backend import Backend
-from app.db.models import Token, User
-from app.jobs.trash import DAY
-from app.services import accounts, quotas, tokens
-from app.services.requests import Body
-from app.services.views import Page
-from app.web.dependencies import Mine, TheBackend
-from app.web.guard import cookie_name, is_secure, session_secret
+from webbamt.app.api.common import Limit, Offset
+from webbamt.app.backend import Backend
+from webbamt.app.db.models import Token, User
+from webbamt.app.jobs.trash import DAY
+from webbamt.app.services import accounts, quotas, tokens
+from webbamt.app.services.requests import Body
+from webbamt.app.services.views import Page
+from webbamt.app.web.dependencies import Mine, TheBackend
+from webbamt.app.web.guard import cookie_name, is_secure, session_secret
 
 open_router = APIRouter(tags=["Accounts"])
 router = APIRouter(tags=["Accounts"])

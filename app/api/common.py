@@ -9,13 +9,13 @@ from fastapi import Depends, File, Form, Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
-from app.services.requests import Name
-from app.services.work import Download, Upload
-from app.services.workspace import Kind, Workspace
-from app.web.bounded import compute, stream
-from core.errors import InputError
-from core.plain import explain
-from core.reading.options import ReadOptions
+from webbamt.app.services.requests import Name
+from webbamt.app.services.work import Download, Upload
+from webbamt.app.services.workspace import Kind, Workspace
+from webbamt.app.web.bounded import compute, stream
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.plain import explain
+from webbamt.core.io.reading.options import ReadOptions
 
 Wait = Annotated[
     float,

@@ -2,14 +2,14 @@
 
 from fastapi import APIRouter, Response
 
-from app.api.common import FormName, FormOptions, Limit, Offset, PreviewRows, Sent, Wait, awaited
-from app.db.models import Dataset
-from app.examples import EXAMPLES, Example
-from app.services import datasets
-from app.services.requests import DatasetChange
-from app.services.views import DatasetSummary, DatasetView, Page, Preview
-from app.services.work import page_of
-from app.web.dependencies import Mine
+from webbamt.app.api.common import FormName, FormOptions, Limit, Offset, PreviewRows, Sent, Wait, awaited
+from webbamt.app.db.models import Dataset
+from webbamt.app.examples import EXAMPLES, Example
+from webbamt.app.services import datasets
+from webbamt.app.services.requests import DatasetChange
+from webbamt.app.services.views import DatasetSummary, DatasetView, Page, Preview
+from webbamt.app.services.work import page_of
+from webbamt.app.web.dependencies import Mine
 
 router = APIRouter(tags=["Data sets"])
 

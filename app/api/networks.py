@@ -4,14 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from app.api.common import FormName, Limit, Offset, Sent, Wait, awaited, reply
-from app.db.models import Network
-from app.services import networks
-from app.services.requests import LearnRequest, Rename
-from app.services.views import NetworkSummary, NetworkView, Page, Verdict
-from app.services.work import page_of
-from app.web.bounded import compute
-from app.web.dependencies import Mine
+from webbamt.app.api.common import FormName, Limit, Offset, Sent, Wait, awaited, reply
+from webbamt.app.db.models import Network
+from webbamt.app.services import networks
+from webbamt.app.services.requests import LearnRequest, Rename
+from webbamt.app.services.views import NetworkSummary, NetworkView, Page, Verdict
+from webbamt.app.services.work import page_of
+from webbamt.app.web.bounded import compute
+from webbamt.app.web.dependencies import Mine
 
 router = APIRouter(tags=["Networks"])
 

@@ -4,15 +4,25 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from app.api.common import FormOptions, Limit, Offset, PreviewRows, Sent, Wait, awaited, file_reply, send
-from app.db.models import Output
-from app.services import outputs
-from app.services.requests import Rename, TableFormat
-from app.services.views import OutputView, Page, Preview
-from app.services.work import page_of
-from app.services.workspace import Workspace
-from app.web.bounded import compute
-from app.web.dependencies import Mine
+from webbamt.app.api.common import (
+    FormOptions,
+    Limit,
+    Offset,
+    PreviewRows,
+    Sent,
+    Wait,
+    awaited,
+    file_reply,
+    send,
+)
+from webbamt.app.db.models import Output
+from webbamt.app.services import outputs
+from webbamt.app.services.requests import Rename, TableFormat
+from webbamt.app.services.views import OutputView, Page, Preview
+from webbamt.app.services.work import page_of
+from webbamt.app.services.workspace import Workspace
+from webbamt.app.web.bounded import compute
+from webbamt.app.web.dependencies import Mine
 
 router = APIRouter(tags=["Outputs"])
 

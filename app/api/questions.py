@@ -9,15 +9,15 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 from pydantic_core import from_json
 
-from app.api.common import Offset, attachment, file_reply, reply, send
-from app.services import questions
-from app.services.requests import SampleRequest, SampleSettings
-from app.services.views import Distributions, Notes
-from app.web.bounded import compute
-from app.web.dependencies import Mine
-from core.errors import InputError
-from core.formats.catalog import FormatName
-from core.inference.question import Answer, Question
+from webbamt.app.api.common import Offset, attachment, file_reply, reply, send
+from webbamt.app.services import questions
+from webbamt.app.services.requests import SampleRequest, SampleSettings
+from webbamt.app.services.views import Distributions, Notes
+from webbamt.app.web.bounded import compute
+from webbamt.app.web.dependencies import Mine
+from webbamt.core.base.errors import InputError
+from webbamt.core.inference.question import Answer, Question
+from webbamt.core.io.formats.catalog import FormatName
 
 # Proxies refuse a reply whose headers pass 4 KB.
 NOTES_HEADER_BYTES = 2000

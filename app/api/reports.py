@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, Request, Response
 
-from app.api.common import Wait, awaited, reply
-from app.services import reports
-from app.services.views import ComparisonView, ReportView
-from app.web.bounded import compute
-from app.web.dependencies import Mine
+from webbamt.app.api.common import Wait, awaited, reply
+from webbamt.app.services import reports
+from webbamt.app.services.views import ComparisonView, ReportView
+from webbamt.app.web.bounded import compute
+from webbamt.app.web.dependencies import Mine
 
 router = APIRouter(tags=["Quality"])
 

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from app.api import datasets, networks, outputs, questions, reports
+from webbamt.app.api import datasets, networks, outputs, questions, reports
 
 router = APIRouter()
 for module in (datasets, networks, questions, outputs, reports):

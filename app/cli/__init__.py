@@ -9,11 +9,11 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
-from app.errors import Refusal
-from app.kernels import choose_cache
-from app.settings import Settings
-from core.errors import InputError
-from core.plain import explain
+from webbamt.app.errors import Refusal
+from webbamt.app.kernels import choose_cache
+from webbamt.app.settings import Settings
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.plain import explain
 
 # Each command's name, and the module and function that define it, in the order of the help.
 COMMANDS = {

@@ -6,11 +6,11 @@ from typing import Any, TypeVar, get_args
 import click
 from pydantic import BaseModel
 
-from app.cli.terminal import JsonObject
-from app.services.requests import TableFormat, options_in
-from core.errors import InputError
-from core.options import Constraints, EmOptions, LearnOptions, MixtureOptions
-from core.reading.options import DateOrder, DecimalMark, Kind, ReadOptions
+from webbamt.app.cli.terminal import JsonObject
+from webbamt.app.services.requests import TableFormat, options_in
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.options import Constraints, EmOptions, LearnOptions, MixtureOptions
+from webbamt.core.io.reading.options import DateOrder, DecimalMark, Kind, ReadOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from app.cli import flags
-from app.cli.terminal import (
+from webbamt.app.cli import flags
+from webbamt.app.cli.terminal import (
     INPUT,
     OUTPUT,
     ProgressLine,
@@ -20,15 +20,15 @@ from app.cli.terminal import (
     table_file,
     writing_to,
 )
-from app.services import operations
-from app.services.requests import GraphUse
-from app.settings import Settings
-from core.errors import InputError
-from core.options import LearnOptions
+from webbamt.app.services import operations
+from webbamt.app.services.requests import GraphUse
+from webbamt.app.settings import Settings
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.options import LearnOptions
 
 if TYPE_CHECKING:
-    from core.reading.dataset import Reading
-    from core.table import Table
+    from webbamt.core.data.table import Table
+    from webbamt.core.io.reading.dataset import Reading
 
 graph_from_option = click.option("--graph-from", type=INPUT, help="A model whose arcs join the constraints.")
 graph_use_option = click.option(
@@ -42,7 +42,7 @@ graph_use_option = click.option(
 
 def _read(table: Path, given: dict[str, Any]) -> "Reading":
     options = flags.read_options(given)
-    from core.reading.dataset import read_table
+    from webbamt.core.io.reading.dataset import read_table
 
     return read_table(table_file(table), options, Settings().table_limits)
 
@@ -101,8 +101,8 @@ def learn(table: Path, output: Path, quiet: bool, **given: Any) -> None:
     format = model_format(output)
     with writing_to(output, table) as file:
         rows, options, notes = _prepared(table, given, quiet)
-        from core import learn as learning
-        from core.formats.exporting import export
+        from webbamt.core.io.formats.exporting import export
+        from webbamt.core.learning import pipeline as learning
 
         with ProgressLine(quiet) as progress:
             network = operations.with_notes(learning.learn(rows, options, progress), notes)
@@ -137,7 +137,7 @@ def report(table: Path, output: Path | None, model: Path | None, quiet: bool, **
         given["options"] = learned.model_dump(mode="json")
     with writing_to(output, table, *filter(None, [model])) as file:
         rows, options, notes = _prepared(table, given, quiet)
-        from core.evaluate.report import quality_report
+        from webbamt.core.analysis.quality.report import quality_report
 
         with ProgressLine(quiet) as progress:
             file.write(json_text(quality_report(rows, options, progress)))

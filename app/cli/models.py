@@ -5,7 +5,7 @@ from typing import get_args
 
 import click
 
-from app.cli.terminal import (
+from webbamt.app.cli.terminal import (
     INPUT,
     OUTPUT,
     json_text,
@@ -17,9 +17,9 @@ from app.cli.terminal import (
     read_model,
     writing_to,
 )
-from app.services import operations
-from core.errors import InputError
-from core.formats.catalog import FormatName
+from webbamt.app.services import operations
+from webbamt.core.base.errors import InputError
+from webbamt.core.io.formats.catalog import FormatName
 
 
 @click.command()
@@ -40,7 +40,7 @@ def describe(model: Path, node: str | None, offset: int, limit: int | None, quie
 @quiet_option
 def compare(first: Path, second: Path, quiet: bool) -> None:
     """List the shared, reversed and missing arcs of two models."""
-    from core.evaluate import comparison
+    from webbamt.core.analysis.quality import comparison
 
     click.echo(json_text(comparison.compare(read_model(first), read_model(second))), nl=False)
 
@@ -53,7 +53,7 @@ def compare(first: Path, second: Path, quiet: bool) -> None:
 @quiet_option
 def import_model(source: Path, output: Path, quiet: bool) -> None:
     """Turn a BIF, XMLBIF, NET or XDSL file into a model file."""
-    from core.formats import exporting
+    from webbamt.core.io.formats import exporting
 
     with writing_to(output, source) as file:
         network = read_model(source)
@@ -73,7 +73,7 @@ def export(model: Path, output: Path | None, format: FormatName | None, quiet: b
         format = model_format(output)
         if format == "json" and not (output and output.suffix.lower() == ".json"):
             raise InputError(f"Give --format, one of {', '.join(get_args(FormatName))}.")
-    from core.formats import exporting
+    from webbamt.core.io.formats import exporting
 
     with writing_to(output, model) as file:
         content, notes = exporting.export(read_model(model), format)

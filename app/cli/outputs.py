@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from app.cli import flags
-from app.cli.terminal import (
+from webbamt.app.cli import flags
+from webbamt.app.cli.terminal import (
     ProgressLine,
     model_argument,
     output_option,
@@ -18,9 +18,9 @@ from app.cli.terminal import (
     table_format,
     writing_to,
 )
-from app.services import operations
-from app.services.requests import OutputKind
-from app.settings import Settings
+from webbamt.app.services import operations
+from webbamt.app.services.requests import OutputKind
+from webbamt.app.settings import Settings
 
 shared = flags.group(
     model_argument, table_argument, output_option, flags.table_output, flags.reading, quiet_option
@@ -37,7 +37,7 @@ def _apply(
     **given: Any,
 ) -> None:
     format, options = given["format"] or table_format(output), flags.read_options(given)
-    from core import writing
+    from webbamt.core.io import writing
 
     with writing_to(output, model, table) as file:
         network, limits = read_model(model), Settings().table_limits

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from app.cli import flags
-from app.cli.terminal import (
+from webbamt.app.cli import flags
+from webbamt.app.cli.terminal import (
     JsonObject,
     json_text,
     model_argument,
@@ -17,13 +17,13 @@ from app.cli.terminal import (
     table_format,
     writing_to,
 )
-from app.services import operations
-from app.services.requests import SampleRequest, TableFormat
-from core.errors import InputError, unknown_name
-from core.inference.question import Question
+from webbamt.app.services import operations
+from webbamt.app.services.requests import SampleRequest, TableFormat
+from webbamt.core.base.errors import InputError, unknown_name
+from webbamt.core.inference.question import Question
 
 if TYPE_CHECKING:
-    from core.network import Network
+    from webbamt.core.network import Network
 
 scenario_flags = flags.group(
     click.option(
@@ -80,7 +80,7 @@ def _scenario(network: "Network", given: dict[str, Any]) -> dict[str, Any]:
 @quiet_option
 def query(model: Path, targets: tuple[str, ...], output: Path | None, **given: Any) -> None:
     """Print the distribution of nodes given evidence, as JSON."""
-    from core.inference.query import answer
+    from webbamt.core.inference.query import answer
 
     with writing_to(output, model) as file:
         network = read_model(model)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from app.settings import Settings
+from webbamt.app.settings import Settings
 
 if TYPE_CHECKING:
-    from app.backend import Backend
-    from app.db.models import User
+    from webbamt.app.backend import Backend
+    from webbamt.app.db.models import User
 
 
 @contextmanager
@@ -20,7 +20,7 @@ def _settings() -> Iterator[Settings]:
     """The settings from the environment. A database that cannot be used ends the command with a message."""
     from sqlalchemy.exc import ArgumentError, DBAPIError
 
-    from app.logs import start_logging
+    from webbamt.app.logs import start_logging
 
     settings = Settings()
     start_logging(settings)
@@ -32,22 +32,22 @@ def _settings() -> Iterator[Settings]:
 
 @contextmanager
 def _backend() -> Iterator["Backend"]:
-    from app.backend import Backend
+    from webbamt.app.backend import Backend
 
     with _settings() as settings:
         yield Backend.migrated(settings)
 
 
 def _user(backend: "Backend", name: str | None) -> "User":
-    from app.services import accounts
+    from webbamt.app.services import accounts
 
     owner = accounts.owner(backend)
     return owner if name is None else accounts.named(backend, name)
 
 
 def _print_link(backend: "Backend", user: "User") -> None:
-    from app import address
-    from app.services import accounts
+    from webbamt.app import address
+    from webbamt.app.services import accounts
 
     settings = backend.settings
     running = address.find(settings)
@@ -67,7 +67,7 @@ def _print_link(backend: "Backend", user: "User") -> None:
 def serve(host: str, port: int, workers: int) -> None:
     """Run the web app and its workers, and print a sign-in link."""
     with _settings() as settings:
-        from app.web import server
+        from webbamt.app.web import server
 
         server.serve(settings, host, port, workers, click.echo)
 
@@ -75,18 +75,18 @@ def serve(host: str, port: int, workers: int) -> None:
 @click.command()
 def worker() -> None:
     """Run one more worker, on this or another machine."""
-    from app.jobs.launch import module_command
+    from webbamt.app.jobs.launch import module_command
 
     with _backend() as backend:
         backend.storage.check()
-    command = module_command("workers")
+    command = module_command("webbamt.workers")
     os.execv(command[0], command)
 
 
 @click.command()
 def check() -> None:
     """Fail unless the database, the file store and the broker can be reached."""
-    from app.backend import Backend
+    from webbamt.app.backend import Backend
 
     with _settings() as settings:
         Backend(settings).check()
@@ -101,7 +101,7 @@ def user() -> None:
 @click.argument("name")
 def add_user(name: str) -> None:
     """Create an account and print its sign-in link."""
-    from app.services import accounts
+    from webbamt.app.services import accounts
 
     with _backend() as backend:
         _print_link(backend, accounts.add(backend, name))
@@ -118,7 +118,7 @@ def link(name: str | None) -> None:
 @user.command("list")
 def list_users() -> None:
     """Print the name of every user."""
-    from app.services import accounts
+    from webbamt.app.services import accounts
 
     with _backend() as backend:
         for found in accounts.everyone(backend, accounts.owner(backend)):
@@ -138,7 +138,7 @@ whose = click.option("--user", "user_name", metavar="NAME", help="Whose token; t
 @click.option("--name", default="command line", help="What the token is for.")
 def create_token(user_name: str | None, name: str) -> None:
     """Print a new API token and nothing else."""
-    from app.services import tokens
+    from webbamt.app.services import tokens
 
     with _backend() as backend:
         click.echo(tokens.create(backend, _user(backend, user_name), name)[1])
@@ -148,7 +148,7 @@ def create_token(user_name: str | None, name: str) -> None:
 @whose
 def list_tokens(user_name: str | None) -> None:
     """Print the id, date and name of each token."""
-    from app.services import tokens
+    from webbamt.app.services import tokens
 
     with _backend() as backend:
         for found in tokens.of(backend, _user(backend, user_name)):
@@ -160,7 +160,7 @@ def list_tokens(user_name: str | None) -> None:
 @whose
 def revoke_token(id: str, user_name: str | None) -> None:
     """Revoke the token with this id."""
-    from app.services import tokens
+    from webbamt.app.services import tokens
 
     with _backend() as backend:
         tokens.revoke(backend, _user(backend, user_name), id)
@@ -170,7 +170,7 @@ def revoke_token(id: str, user_name: str | None) -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Write all users, records and files to one zip file. The service may keep running."""
-    from app.services.backup import back_up
+    from webbamt.app.services.backup import back_up
 
     with _backend() as backend:
         click.echo(f"Wrote {back_up(backend, file)} records to {file}.")
@@ -180,8 +180,8 @@ def backup(file: Path) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Fill a new data folder or database from a backup."""
-    from app.backend import Backend
-    from app.services import backup
+    from webbamt.app.backend import Backend
+    from webbamt.app.services import backup
 
     with _settings() as settings:
         click.echo(f"Restored {backup.restore(Backend(settings), file)} records.")

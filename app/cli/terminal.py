@@ -13,13 +13,13 @@ from typing import IO, TYPE_CHECKING, Any, get_args
 import click
 from pydantic_core import to_json
 
-from app.services.requests import TableFormat
-from app.settings import Settings
-from core.errors import InputError
-from core.formats.catalog import FORMATS, FormatName
+from webbamt.app.services.requests import TableFormat
+from webbamt.app.settings import Settings
+from webbamt.core.base.errors import InputError
+from webbamt.core.io.formats.catalog import FORMATS, FormatName
 
 if TYPE_CHECKING:
-    from core.network import Network
+    from webbamt.core.network import Network
 
 STANDARD = Path("-")
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -54,7 +54,7 @@ class JsonObject(click.ParamType[dict[str, Any]]):
 
 def read_model(path: Path) -> "Network":
     """A network from a file in any format that can be imported."""
-    from core.formats.importing import read_network
+    from webbamt.core.io.formats.importing import read_network
 
     limit = Settings().max_model_bytes
     with path.open("rb") as file:

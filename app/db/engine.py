@@ -19,8 +19,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session
 
-from app.errors import Conflict
-from app.settings import Settings
+from webbamt.app.errors import Conflict
+from webbamt.app.settings import Settings
 
 MIGRATION_LOCK = 0x77656262
 
@@ -83,7 +83,7 @@ def migrate(connection: Connection, revision: str = "head") -> None:
     from alembic.util import CommandError
 
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "app.db:migrations")
+    config.set_main_option("script_location", "webbamt.app.db:migrations")
     try:
         command.upgrade(config, revision)
     except CommandError as error:

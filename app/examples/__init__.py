@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from app.examples import bakery
+from webbamt.app.examples import bakery
 
 
 class Example(BaseModel):

@@ -16,9 +16,9 @@ from celery import Celery
 from kombu.transport import sqlalchemy
 from sqlalchemy import URL
 
-from app.db.models import Priority
-from app.locks import taking_turns
-from app.settings import Settings
+from webbamt.app.db.models import Priority
+from webbamt.app.locks import taking_turns
+from webbamt.app.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -33,7 +33,7 @@ class KeptWorker:
         threading.Thread(target=self._keep, daemon=True).start()
 
     def _start(self) -> subprocess.Popen[bytes]:
-        command = [*module_command("workers"), "--attached"]
+        command = [*module_command("webbamt.workers"), "--attached"]
         # In a group of its own, so that Ctrl-C does not look like a crash.
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from app.db.engine import changed
-from app.db.models import Job, Json, Priority, new_id
-from app.jobs import queue
-from app.jobs.task import BODIES, Task
-from core.errors import InputError
-from core.progress import Progress, silent
+from webbamt.app.db.engine import changed
+from webbamt.app.db.models import Job, Json, Priority, new_id
+from webbamt.app.jobs import queue
+from webbamt.app.jobs.task import BODIES, Task
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.progress import Progress, silent
 
 
 def spread(task: Task, kind: str, parts: list[Json], progress: Progress) -> list[Json]:

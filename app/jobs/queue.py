@@ -11,11 +11,11 @@ from typing import Any
 from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.orm import Session, aliased
 
-from app.db.engine import changed, clock
-from app.db.models import UNFINISHED, Job, Json, Priority, Record, Report, User, new_id
-from app.jobs import trash
-from app.services import quotas
-from app.settings import Settings
+from webbamt.app.db.engine import changed, clock
+from webbamt.app.db.models import UNFINISHED, Job, Json, Priority, Record, Report, User, new_id
+from webbamt.app.jobs import trash
+from webbamt.app.services import quotas
+from webbamt.app.settings import Settings
 
 WAITING: Json = {
     "status": "queued",

@@ -7,10 +7,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from app.backend import Backend
-from app.db.models import Json
-from app.settings import Settings
-from core.progress import Progress, silent
+from webbamt.app.backend import Backend
+from webbamt.app.db.models import Json
+from webbamt.app.settings import Settings
+from webbamt.core.base.progress import Progress, silent
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Task:
 
     def spread(self, kind: str, parts: list[Json], progress: Progress = silent) -> list[Json]:
         """Run the body `kind` on each of `parts`, here and on idle workers, and give the results in order."""
-        from app.jobs.parts import spread
+        from webbamt.app.jobs.parts import spread
 
         return spread(self, kind, parts, progress)
 

@@ -6,8 +6,8 @@ import time
 from sqlalchemy import Exists, Text, cast, delete, exists, select
 from sqlalchemy.orm import Session
 
-from app.backend import Backend
-from app.db.models import UNFINISHED, Job, Trash
+from webbamt.app.backend import Backend
+from webbamt.app.db.models import UNFINISHED, Job, Trash
 
 log = logging.getLogger(__name__)
 

@@ -3,13 +3,13 @@
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 
-from app.db.models import Dataset, Network
-from app.errors import NotFound
-from app.examples import EXAMPLES
-from app.pages.rendering import render
-from app.web.dependencies import Mine, TheBackend, workspace
-from core.formats.catalog import FORMATS
-from core.options import LearnOptions
+from webbamt.app.db.models import Dataset, Network
+from webbamt.app.errors import NotFound
+from webbamt.app.examples import EXAMPLES
+from webbamt.app.pages.rendering import render
+from webbamt.app.web.dependencies import Mine, TheBackend, workspace
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.io.formats.catalog import FORMATS
 
 TABS = {
     "explore": "Explore",

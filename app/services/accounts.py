@@ -13,13 +13,13 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from app.backend import Backend
-from app.db.models import Record, SignInAttempt, Token, User
-from app.errors import Conflict, Forbidden, NotFound, NotSignedIn, TooMany
-from app.jobs import trash
-from app.services import tokens
-from app.services.quotas import lock_user
-from core.errors import InputError
+from webbamt.app.backend import Backend
+from webbamt.app.db.models import Record, SignInAttempt, Token, User
+from webbamt.app.errors import Conflict, Forbidden, NotFound, NotSignedIn, TooMany
+from webbamt.app.jobs import trash
+from webbamt.app.services import tokens
+from webbamt.app.services.quotas import lock_user
+from webbamt.core.base.errors import InputError
 
 OWNER = "owner"
 SHORTEST_PASSWORD = 10

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from sqlalchemy import MetaData, inspect, select, text
 
-from app.backend import Backend
-from app.db.engine import migrate, schema_change
-from app.db.models import Base, Json, Record, Trash
-from app.errors import Conflict
-from app.jobs import trash
-from app.settings import MB
-from core.errors import InputError
+from webbamt.app.backend import Backend
+from webbamt.app.db.engine import migrate, schema_change
+from webbamt.app.db.models import Base, Json, Record, Trash
+from webbamt.app.errors import Conflict
+from webbamt.app.jobs import trash
+from webbamt.app.settings import MB
+from webbamt.core.base.errors import InputError
 
 FORMAT = 1
 INDEX = "records.json"

@@ -2,16 +2,16 @@
 
 from io import BytesIO
 
-from app.db.models import Dataset, Priority
-from app.errors import NotFound
-from app.examples import EXAMPLES, TABLES
-from app.services.requests import DatasetChange
-from app.services.stored import StoredDataset, details
-from app.services.views import DatasetSummary, DatasetView, Preview
-from app.services.work import Upload, stored_options, work_fields
-from app.services.workspace import Workspace
-from app.settings import MB
-from core.reading.options import ReadOptions
+from webbamt.app.db.models import Dataset, Priority
+from webbamt.app.errors import NotFound
+from webbamt.app.examples import EXAMPLES, TABLES
+from webbamt.app.services.requests import DatasetChange
+from webbamt.app.services.stored import StoredDataset, details
+from webbamt.app.services.views import DatasetSummary, DatasetView, Preview
+from webbamt.app.services.work import Upload, stored_options, work_fields
+from webbamt.app.services.workspace import Workspace
+from webbamt.app.settings import MB
+from webbamt.core.io.reading.options import ReadOptions
 
 QUICK_BYTES = 100 * MB
 

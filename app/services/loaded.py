@@ -5,12 +5,12 @@ from concurrent.futures import Future
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from app.db import models
-from app.services.stored import MODEL
-from app.services.workspace import Workspace
+from webbamt.app.db import models
+from webbamt.app.services.stored import MODEL
+from webbamt.app.services.workspace import Workspace
 
 if TYPE_CHECKING:
-    from core.network import Network
+    from webbamt.core.network import Network
 
 MOST_NETWORKS = 32
 
@@ -30,7 +30,7 @@ def load(mine: Workspace, record: models.Network) -> "Network":
             _networks.popitem(last=False)
     if is_new:
         try:
-            from core.model_file import loads
+            from webbamt.core.io.model_file import loads
 
             future.set_result(loads(mine.storage.read(key)))
         except Exception as error:

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from app.db.models import UNFINISHED, Dataset, Network, Priority, Report
-from app.errors import Conflict
-from app.services import operations
-from app.services.requests import LearnRequest
-from app.services.stored import TABLE, StoredDataset, StoredNetwork, details
-from app.services.views import NetworkDetails, NetworkSummary, NetworkView, Verdict
-from app.services.work import Upload, work_fields
-from app.services.workspace import Workspace
-from app.settings import MB
-from core.errors import InputError
-from core.options import LearnOptions
+from webbamt.app.db.models import UNFINISHED, Dataset, Network, Priority, Report
+from webbamt.app.errors import Conflict
+from webbamt.app.services import operations
+from webbamt.app.services.requests import LearnRequest
+from webbamt.app.services.stored import TABLE, StoredDataset, StoredNetwork, details
+from webbamt.app.services.views import NetworkDetails, NetworkSummary, NetworkView, Verdict
+from webbamt.app.services.work import Upload, work_fields
+from webbamt.app.services.workspace import Workspace
+from webbamt.app.settings import MB
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.options import LearnOptions
 
 QUICK_CELLS = 2_000_000
 QUICK_MODEL_BYTES = 10 * MB
@@ -28,7 +28,7 @@ class _Plan:
 
 def _plan(mine: Workspace, request: LearnRequest) -> _Plan:
     """Everything that can be refused without looking at a row is refused here, before a job is queued."""
-    from core.learn import validate
+    from webbamt.core.learning.pipeline import validate
 
     dataset = mine.ready(Dataset, request.dataset)
     if dataset.status in UNFINISHED:

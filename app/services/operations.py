@@ -5,17 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from app.services.requests import GraphUse, OutputKind, SampleRequest
-from core.errors import InputError
-from core.options import Arcs, LearnOptions
-from core.progress import Progress
-from core.reading.options import Limits, ReadOptions
-from core.schema import Schema
+from webbamt.app.services.requests import GraphUse, OutputKind, SampleRequest
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.options import Arcs, LearnOptions
+from webbamt.core.base.progress import Progress
+from webbamt.core.data.schema import Schema
+from webbamt.core.io.reading.options import Limits, ReadOptions
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from core.network import Network
+    from webbamt.core.network import Network
 
 
 def named_arcs(network: "Network") -> Arcs:
@@ -31,7 +31,7 @@ def with_graph(
     schema: Schema, options: LearnOptions, arcs: Arcs, use: GraphUse
 ) -> tuple[LearnOptions, list[str]]:
     """The options with another network's arcs among their constraints, and notes on the arcs left out."""
-    from core.knowledge import Knowledge
+    from webbamt.core.learning.knowledge import Knowledge
 
     knowledge = Knowledge.of(schema, options)
     nodes = {column.name: node for node, column in enumerate(knowledge.schema)}
@@ -67,8 +67,8 @@ def distributions(
     network: "Network", name: str | None, offset: int = 0, limit: int | None = None
 ) -> list[dict[str, Any]]:
     """The fitted distribution of one node, or of each, with one page of any probability table."""
-    from core.description import describe
-    from core.inference.evidence import node_named
+    from webbamt.core.analysis.description import describe
+    from webbamt.core.inference.evidence import node_named
 
     nodes = range(len(network.schema)) if name is None else [node_named(network, name)]
     return describe(network, nodes, offset, limit)
@@ -76,8 +76,8 @@ def distributions(
 
 def sample_file(network: "Network", request: SampleRequest) -> Iterator[bytes]:
     """Synthetic rows as a file, piece by piece. A faulty request is refused here, before the first piece."""
-    from core import writing
-    from core.inference.given import sample_given
+    from webbamt.core.inference.given import sample_given
+    from webbamt.core.io import writing
 
     writing.check_size(request.format, request.rows, len(network.schema))
     batches = sample_given(network, request, request.rows, request.seed, request.blanks)
@@ -95,8 +95,8 @@ def apply_network(
     progress: Progress,
 ) -> tuple["pa.Table", tuple[str, ...]]:
     """The file's rows with predictions, filled blanks or anomaly scores, and notes on how it was read."""
-    from core.predict import tables
-    from core.reading.matching import read_against
+    from webbamt.core.api import tables
+    from webbamt.core.io.reading.matching import read_against
 
     progress("Reading the file", 0)
     upload = read_against(file, network.schema, options, limits)

@@ -4,16 +4,16 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
-from app.db.models import Network, Output
-from app.services.loaded import load
-from app.services.requests import MAX_NAME, OutputKind, TableFormat
-from app.services.stored import MODEL, TABLE, StoredOutput, details
-from app.services.views import OutputView, Preview
-from app.services.work import Download, Upload, check_workbook, stored_options, work_fields
-from app.services.workspace import Workspace
-from app.settings import MB
-from core.errors import InputError
-from core.reading.options import ReadOptions
+from webbamt.app.db.models import Network, Output
+from webbamt.app.services.loaded import load
+from webbamt.app.services.requests import MAX_NAME, OutputKind, TableFormat
+from webbamt.app.services.stored import MODEL, TABLE, StoredOutput, details
+from webbamt.app.services.views import OutputView, Preview
+from webbamt.app.services.work import Download, Upload, check_workbook, stored_options, work_fields
+from webbamt.app.services.workspace import Workspace
+from webbamt.app.settings import MB
+from webbamt.core.base.errors import InputError
+from webbamt.core.io.reading.options import ReadOptions
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -24,7 +24,7 @@ QUICK_BYTES = 2 * MB
 def create(
     mine: Workspace, id: str, kind: OutputKind, sent: Upload, options: ReadOptions, target: str | None = None
 ) -> Output:
-    from core.inference.evidence import node_named
+    from webbamt.core.inference.evidence import node_named
 
     network = mine.ready(Network, id)
     if target is not None:
@@ -49,7 +49,7 @@ def view(output: Output) -> OutputView:
 def download(mine: Workspace, id: str, format: TableFormat, escape: bool) -> Download:
     import pyarrow.parquet as pq
 
-    from core import writing
+    from webbamt.core.io import writing
 
     def groups() -> Iterator["pa.Table"]:
         with mine.storage.open(output.key(TABLE)) as file:
@@ -63,7 +63,7 @@ def download(mine: Workspace, id: str, format: TableFormat, escape: bool) -> Dow
 
 
 def preview(mine: Workspace, id: str, rows: int, offset: int, order: Literal["input", "unusual"]) -> Preview:
-    from core import writing
+    from webbamt.core.io import writing
 
     output = mine.ready(Output, id)
     shown = view(output)
@@ -86,7 +86,7 @@ def _take(mine: Workspace, output: Output, positions: list[int]) -> "pa.Table":
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    from core.arrow import from_numpy
+    from webbamt.core.base.arrow import from_numpy
 
     ascending = np.sort(positions)
     with mine.storage.open(output.key(TABLE)) as file:

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from app.db.models import Network
-from app.services import operations
-from app.services.loaded import load
-from app.services.requests import SampleRequest
-from app.services.work import Download, check_workbook
-from app.services.workspace import Workspace
-from core.errors import InputError
-from core.formats.catalog import FORMATS, FormatName
-from core.inference.question import Answer, Question
+from webbamt.app.db.models import Network
+from webbamt.app.services import operations
+from webbamt.app.services.loaded import load
+from webbamt.app.services.requests import SampleRequest
+from webbamt.app.services.work import Download, check_workbook
+from webbamt.app.services.workspace import Workspace
+from webbamt.core.base.errors import InputError
+from webbamt.core.inference.question import Answer, Question
+from webbamt.core.io.formats.catalog import FORMATS, FormatName
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Export:
 
 
 def query(mine: Workspace, id: str, question: Question) -> Answer:
-    from core.inference.query import answer
+    from webbamt.core.inference.query import answer
 
     return answer(load(mine, mine.ready(Network, id)), question)
 
@@ -46,7 +46,7 @@ def samples(mine: Workspace, id: str, request: SampleRequest) -> Download:
 
 
 def export(mine: Workspace, id: str, format: FormatName) -> Export:
-    from core.formats import exporting
+    from webbamt.core.io.formats import exporting
 
     record = mine.ready(Network, id)
     content, notes = exporting.export(load(mine, record), format)

@@ -3,9 +3,9 @@
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
-from app.db.models import UNFINISHED, Job, Record, User
-from app.errors import TooLarge, TooMany, size_text
-from app.settings import Settings
+from webbamt.app.db.models import UNFINISHED, Job, Record, User
+from webbamt.app.errors import TooLarge, TooMany, size_text
+from webbamt.app.settings import Settings
 
 
 def lock_user(db: Session, user_id: str) -> None:

@@ -1,14 +1,14 @@
 """Quality reports, and the comparison of two networks."""
 
-from app.db.models import Dataset, Network, Report
-from app.errors import Conflict, NotFound
-from app.services.loaded import load
-from app.services.networks import latest_report, summary
-from app.services.stored import TABLE, details
-from app.services.views import ComparisonView, ReportView
-from app.services.work import work_fields
-from app.services.workspace import Workspace
-from core.evaluate import results
+from webbamt.app.db.models import Dataset, Network, Report
+from webbamt.app.errors import Conflict, NotFound
+from webbamt.app.services.loaded import load
+from webbamt.app.services.networks import latest_report, summary
+from webbamt.app.services.stored import TABLE, details
+from webbamt.app.services.views import ComparisonView, ReportView
+from webbamt.app.services.work import work_fields
+from webbamt.app.services.workspace import Workspace
+from webbamt.core.analysis.quality import results
 
 
 def _learned(mine: Workspace, id: str, refusal: type[Conflict | NotFound]) -> Network:
@@ -52,7 +52,7 @@ def view(mine: Workspace, report: Report) -> ReportView:
 
 
 def comparison(mine: Workspace, id: str, other: str) -> ComparisonView:
-    from core.evaluate.comparison import compare
+    from webbamt.core.analysis.quality.comparison import compare
 
     first, second = mine.ready(Network, id), mine.ready(Network, other)
     return ComparisonView(

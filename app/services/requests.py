@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
 
-from core.inference.question import Scenario
-from core.options import LearnOptions, Seed
-from core.plain import Plain
-from core.reading.options import ReadOptions
+from webbamt.core.base.options import LearnOptions, Seed
+from webbamt.core.base.plain import Plain
+from webbamt.core.inference.question import Scenario
+from webbamt.core.io.reading.options import ReadOptions
 
 MAX_NAME = 200
 

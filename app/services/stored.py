@@ -7,11 +7,11 @@ from typing import Literal, TypeVar
 
 from pydantic import BaseModel
 
-from app.db.models import Record
-from app.services.views import NetworkDetails
-from app.services.workspace import Workspace
-from core.reading.profile import Profile
-from core.schema import Schema
+from webbamt.app.db.models import Record
+from webbamt.app.services.views import NetworkDetails
+from webbamt.app.services.workspace import Workspace
+from webbamt.core.data.schema import Schema
+from webbamt.core.io.reading.profile import Profile
 
 TABLE = "table.parquet"
 MODEL = "model.json"

@@ -10,12 +10,12 @@ import time
 from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
-from app.backend import Backend
-from app.db.engine import changed
-from app.db.models import Token, TokenKind, User
-from app.errors import NotFound, TooMany
-from app.jobs.trash import DAY
-from app.services.quotas import lock_user
+from webbamt.app.backend import Backend
+from webbamt.app.db.engine import changed
+from webbamt.app.db.models import Token, TokenKind, User
+from webbamt.app.errors import NotFound, TooMany
+from webbamt.app.jobs.trash import DAY
+from webbamt.app.services.quotas import lock_user
 
 
 def _digest(secret: str) -> str:

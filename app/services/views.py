@@ -5,12 +5,12 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
-from app.services.requests import OutputKind
-from core.evaluate.results import Comparison, Report
-from core.findings import Arc, BootstrapReport, EmReport, ScoreReport
-from core.options import LearnOptions
-from core.reading.options import ReadOptions
-from core.reading.profile import ColumnProfile, EncodingChoice
+from webbamt.app.services.requests import OutputKind
+from webbamt.core.analysis.quality.results import Comparison, Report
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.graph.report import Arc, BootstrapReport, EmReport, ScoreReport
+from webbamt.core.io.reading.options import ReadOptions
+from webbamt.core.io.reading.profile import ColumnProfile, EncodingChoice
 
 Item = TypeVar("Item")
 

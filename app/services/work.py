@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import IO, Any, TypeVar
 
-from app.db.models import Json, Record
-from app.services.requests import MAX_NAME, TableFormat
-from app.services.views import Page, WorkProgress
-from app.services.workspace import Kind, Workspace
-from app.settings import Settings
-from core.errors import InputError
-from core.reading.options import ReadOptions
+from webbamt.app.db.models import Json, Record
+from webbamt.app.services.requests import MAX_NAME, TableFormat
+from webbamt.app.services.views import Page, WorkProgress
+from webbamt.app.services.workspace import Kind, Workspace
+from webbamt.app.settings import Settings
+from webbamt.core.base.errors import InputError
+from webbamt.core.io.reading.options import ReadOptions
 
 View = TypeVar("View")
 
@@ -51,14 +51,14 @@ class Download:
 
     @property
     def media_type(self) -> str:
-        from core.writing import FORMATS
+        from webbamt.core.io.writing import FORMATS
 
         return FORMATS[self.format]
 
 
 def check_workbook(settings: Settings, format: TableFormat, rows: int, columns: int) -> None:
     """A workbook is slow to write and cannot be sent until it is whole, so it has a limit of its own."""
-    from core.writing import check_size
+    from webbamt.core.io.writing import check_size
 
     check_size(format, rows, columns)
     if format == "xlsx" and rows * columns > settings.max_xlsx_cells:

@@ -10,15 +10,15 @@ from typing import IO, TYPE_CHECKING, TypeVar
 from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 
-from app.backend import Backend
-from app.db.models import UNFINISHED, Job, Json, Output, Priority, Record, Report, User, new_id
-from app.errors import Conflict, NotFound
-from app.jobs import queue, trash
-from app.services import quotas
-from app.settings import Settings
+from webbamt.app.backend import Backend
+from webbamt.app.db.models import UNFINISHED, Job, Json, Output, Priority, Record, Report, User, new_id
+from webbamt.app.errors import Conflict, NotFound
+from webbamt.app.jobs import queue, trash
+from webbamt.app.services import quotas
+from webbamt.app.settings import Settings
 
 if TYPE_CHECKING:
-    from app.storage import Storage
+    from webbamt.app.storage import Storage
 
 Kind = TypeVar("Kind", bound=Record)
 

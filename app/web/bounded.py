@@ -9,8 +9,8 @@ from fastapi import Request
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from app.errors import TooMany
-from app.settings import Settings
+from webbamt.app.errors import TooMany
+from webbamt.app.settings import Settings
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")

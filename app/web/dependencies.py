@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
-from app.backend import Backend
-from app.errors import NotSignedIn
-from app.services.workspace import Workspace
+from webbamt.app.backend import Backend
+from webbamt.app.errors import NotSignedIn
+from webbamt.app.services.workspace import Workspace
 
 SIGN_IN = "Sign in, or send the header 'Authorization: Bearer TOKEN' with a token that has not been revoked."
 

@@ -9,13 +9,13 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.backend import Backend
-from app.db.models import User
-from app.errors import NotSignedIn, TooLarge, size_text
-from app.services import tokens
-from app.settings import Settings
-from app.web.dependencies import SIGN_IN
-from app.web.problems import problem, respond
+from webbamt.app.backend import Backend
+from webbamt.app.db.models import User
+from webbamt.app.errors import NotSignedIn, TooLarge, size_text
+from webbamt.app.services import tokens
+from webbamt.app.settings import Settings
+from webbamt.app.web.dependencies import SIGN_IN
+from webbamt.app.web.problems import problem, respond
 
 # Enough to sign in or register.
 ANONYMOUS_BODY_BYTES = 16 * 1024

@@ -21,10 +21,10 @@ from sqlalchemy import func, select
 from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.backend import Backend
-from app.db.models import Job, Record
-from app.services.accounts import require_owner
-from app.web.dependencies import Mine, TheBackend
+from webbamt.app.backend import Backend
+from webbamt.app.db.models import Job, Record
+from webbamt.app.services.accounts import require_owner
+from webbamt.app.web.dependencies import Mine, TheBackend
 
 log = logging.getLogger(__name__)
 router = APIRouter(include_in_schema=False)

@@ -11,10 +11,10 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
 
-from app.errors import Refusal, outage
-from app.pages import error_page
-from core.errors import InputError
-from core.plain import explain, fault_text, first_faults
+from webbamt.app.errors import Refusal, outage
+from webbamt.app.pages import error_page
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.plain import explain, fault_text, first_faults
 
 log = logging.getLogger(__name__)
 

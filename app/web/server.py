@@ -12,13 +12,13 @@ from contextlib import ExitStack
 import anyio
 import uvicorn
 
-from app.address import publish
-from app.backend import Backend
-from app.errors import Conflict
-from app.jobs.launch import KeptWorker
-from app.kernels import warm_up
-from app.services import accounts
-from app.settings import Settings
+from webbamt.app.address import publish
+from webbamt.app.backend import Backend
+from webbamt.app.errors import Conflict
+from webbamt.app.jobs.launch import KeptWorker
+from webbamt.app.kernels import warm_up
+from webbamt.app.services import accounts
+from webbamt.app.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ def serve(settings: Settings, host: str, port: int, workers: int, announce: Call
         for worker in kept:
             running.callback(worker.stop)
 
-        from app.main import create_app
+        from webbamt.app.main import create_app
 
         app = create_app(settings)
         app.openapi()  # FastAPI prepares its routes on first use, which no request should wait for.

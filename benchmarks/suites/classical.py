@@ -13,20 +13,20 @@ from scipy.stats import multivariate_normal
 from sklearn.mixture import GaussianMixture
 
 from benchmarks.harness import Inputs, Lap, Race, timed
-from core.arrays import Floats
-from core.evaluate.rows import detection
-from core.formats.importing import read_network
-from core.graph import arcs
-from core.inference.counts import CountPlan
-from core.learn import learn
-from core.network import Network
-from core.nodes.mixture_em import choose
-from core.options import LearnOptions, MixtureOptions
-from core.reading.dataset import read_table
-from core.reading.matching import read_against
-from core.sampling import sample
-from core.table import Table
-from core.writing import to_arrow
+from webbamt.core.analysis.quality.rows import detection
+from webbamt.core.base.arrays import Floats
+from webbamt.core.base.options import LearnOptions, MixtureOptions
+from webbamt.core.data.table import Table
+from webbamt.core.graph.dag import arcs
+from webbamt.core.inference.exact.counts import CountPlan
+from webbamt.core.inference.forward import sample
+from webbamt.core.io.formats.importing import read_network
+from webbamt.core.io.reading.dataset import read_table
+from webbamt.core.io.reading.matching import read_against
+from webbamt.core.io.writing import to_arrow
+from webbamt.core.learning.pipeline import learn
+from webbamt.core.network import Network
+from webbamt.core.nodes.mixture_em import choose
 
 BAMT_TABLES = ("penguins", "geology", "titanic", "german_credit", "abalone", "telco_churn", "adult")
 MIXTURE_FAMILIES = {

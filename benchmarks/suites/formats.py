@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import Figure, Inputs, Lap, Race, timed
-from core.formats.catalog import FormatName
-from core.formats.discrete import Node, to_network
-from core.formats.exporting import export
-from core.formats.importing import read_network
-from core.inference.query import answer
-from core.inference.question import Question, StateMarginal
-from core.network import Network
+from webbamt.core.inference.query import answer
+from webbamt.core.inference.question import Question, StateMarginal
+from webbamt.core.io.formats.catalog import FormatName
+from webbamt.core.io.formats.discrete import Node, to_network
+from webbamt.core.io.formats.exporting import export
+from webbamt.core.io.formats.importing import read_network
+from webbamt.core.network import Network
 
 NETWORKS = ("alarm", "hepar2", "hailfinder", "andes", "water", "pigs", "link")
 TOO_DENSE = "link"

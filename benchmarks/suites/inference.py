@@ -8,12 +8,12 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import Figure, Inputs, Lap, Race, timed
-from core.formats.importing import read_network
-from core.inference.junction import junction_tree
-from core.inference.query import answer
-from core.inference.question import Answer, Question, StateMarginal
-from core.network import Network
-from core.sampling import sample
+from webbamt.core.inference.exact.junction import junction_tree
+from webbamt.core.inference.forward import sample
+from webbamt.core.inference.query import answer
+from webbamt.core.inference.question import Answer, Question, StateMarginal
+from webbamt.core.io.formats.importing import read_network
+from webbamt.core.network import Network
 
 NETWORKS = ("alarm", "hepar2", "win95pts", "andes")
 QUESTIONS, FINDINGS = 30, 5

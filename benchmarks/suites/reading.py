@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from benchmarks.harness import Figure, Inputs, timed
-from core.reading.dataset import read_table
-from core.reading.stored import save_table
-from core.schema import Column
-from core.values import DAY
-from core.writing import stream, to_arrow
+from webbamt.core.data.schema import Column
+from webbamt.core.data.values import DAY
+from webbamt.core.io.reading.dataset import read_table
+from webbamt.core.io.reading.stored import save_table
+from webbamt.core.io.writing import stream, to_arrow
 
 ROW_BYTES = 88
 

@@ -14,16 +14,16 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 
 from benchmarks.harness import Figure, Inputs, Lap, Race, timed
-from core.arrays import Bools, Floats
-from core.learn import learn
-from core.network import Network
-from core.nodes.estimators.folds import design, features
-from core.options import LearnOptions
-from core.predict.cells import NumberForecast, impute_cells, predict_cells
-from core.reading.dataset import read_table
-from core.sampling import sample
-from core.table import Table
-from core.writing import stream, to_arrow
+from webbamt.core.base.arrays import Bools, Floats
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.table import Table
+from webbamt.core.inference.forward import sample
+from webbamt.core.inference.rows.cells import NumberForecast, impute_cells, predict_cells
+from webbamt.core.io.reading.dataset import read_table
+from webbamt.core.io.writing import stream, to_arrow
+from webbamt.core.learning.pipeline import learn
+from webbamt.core.network import Network
+from webbamt.core.nodes.estimators.folds import design, features
 
 TABLES = (
     "geology", "penguins", "titanic", "insurance_charges", "german_credit", "abalone", "wine_quality",

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.harness import HERE, Figure, Inputs
-from core.learn import learn
-from core.options import LearnOptions
-from core.schema import Column
-from core.table import Table
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import Column
+from webbamt.core.data.table import Table
+from webbamt.core.learning.pipeline import learn
 
 
 def mixed_table(rows: int, columns: int, seed: int = 0) -> Table:

@@ -10,14 +10,14 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
-from app.services.networks import QUICK_CELLS
-from app.settings import MB
 from benchmarks.harness import Figure, Inputs, timed
-from core.learn import learn
-from core.options import LearnOptions
-from core.reading.dataset import read_table
-from core.reading.options import ReadOptions
 from tests.support.service import Server, bearer, running_service, until
+from webbamt.app.services.networks import QUICK_CELLS
+from webbamt.app.settings import MB
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.io.reading.dataset import read_table
+from webbamt.core.io.reading.options import ReadOptions
+from webbamt.core.learning.pipeline import learn
 
 CLIENTS = 50
 MIXTURES = {"preset": "classic", "continuous": "mixture"}

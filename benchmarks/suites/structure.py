@@ -11,13 +11,13 @@ from pyarrow import csv
 
 from benchmarks.harness import Figure, Inputs, Lap, Race, timed
 from benchmarks.references import reference
-from core.arcs.equivalence import distance
-from core.constraints import Rules
-from core.graph import Graph, from_arcs
-from core.learn import learn
-from core.options import LearnOptions
-from core.search import find_graph, score_report
-from core.table import Table
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.table import Table
+from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.dag import Graph, from_arcs
+from webbamt.core.graph.equivalence import distance
+from webbamt.core.learning.pipeline import learn
+from webbamt.core.structure.search import find_graph, score_report
 
 ROWS = 20_000
 SEEDS = (101, 102, 103)  # none of them was used in tuning

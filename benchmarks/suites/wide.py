@@ -12,9 +12,9 @@ from playwright.sync_api import Page
 
 from benchmarks.harness import Figure, Inputs, timed
 from benchmarks.suites.scale import mixed_table
-from core.writing import stream, to_arrow
 from tests.support.browser import LAPTOP, chromium
 from tests.support.service import Server, running_service, until
+from webbamt.core.io.writing import stream, to_arrow
 
 BLANK_SHARE = 0.05
 LABEL, NUMBER, EVIDENCE = "column 0", "column 1", {"column 2": "yes", "column 3": 40}

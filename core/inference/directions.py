@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from core.findings import Arc
-from core.graph import ancestors, from_arcs
-from core.inference.evidence import Evidence, node_named
+from webbamt.core.graph.dag import ancestors, from_arcs
+from webbamt.core.graph.report import Arc
+from webbamt.core.inference.evidence import Evidence, node_named
 
 
 def unsettled_arcs(evidence: Evidence, targets: Collection[int]) -> tuple[Arc, ...]:

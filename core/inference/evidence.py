@@ -7,17 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from core.arrays import Floats
-from core.errors import InputError
-from core.graph import ancestors
-from core.inference.limits import Limits
-from core.inference.prior import per_network
-from core.inference.question import Range, Scenario, Value
-from core.intervals import intervals
-from core.network import Network
-from core.nodes.exact import LEAK, Formula, Recoding
-from core.schema import Column, positions
-from core.values import DAY, LARGEST, to_cell
+from webbamt.core.base.arrays import Floats
+from webbamt.core.base.errors import InputError
+from webbamt.core.data.intervals import intervals
+from webbamt.core.data.schema import Column, positions
+from webbamt.core.data.values import DAY, LARGEST, to_cell
+from webbamt.core.graph.dag import ancestors
+from webbamt.core.inference.prior import per_network
+from webbamt.core.inference.question import Range, Scenario, Value
+from webbamt.core.inference.sampled.limits import Limits
+from webbamt.core.network import Network
+from webbamt.core.nodes.exact import LEAK, Formula, Recoding
 
 RULED_OUT = math.log(1000 * LEAK)
 

@@ -5,13 +5,13 @@ from itertools import chain
 
 import numpy as np
 
-from core.arrays import Floats
-from core.compute import parallel_map, spans, thread_count
-from core.inference.evidence import Evidence
-from core.inference.question import Scenario
-from core.inference.sampled import Sampler
-from core.network import Network
-from core.sampling import blank_out, sample
+from webbamt.core.base.arrays import Floats
+from webbamt.core.base.compute import parallel_map, spans, thread_count
+from webbamt.core.inference.evidence import Evidence
+from webbamt.core.inference.forward import blank_out, sample
+from webbamt.core.inference.question import Scenario
+from webbamt.core.inference.sampled.sampler import Sampler
+from webbamt.core.network import Network
 
 _RUN_ROWS = 4096
 _EXTRA_MOVES = 8

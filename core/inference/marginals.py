@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.arrays import Floats
-from core.inference.prior import per_network, prior_values
-from core.inference.question import Histogram, NumberMarginal, StateMarginal
-from core.network import Network
-from core.nodes.prediction import Mixture
-from core.schema import Column
-from core.values import DAY, from_cell
+from webbamt.core.base.arrays import Floats
+from webbamt.core.data.schema import Column
+from webbamt.core.data.values import DAY, from_cell
+from webbamt.core.distributions.prediction import Mixture
+from webbamt.core.inference.prior import per_network, prior_values
+from webbamt.core.inference.question import Histogram, NumberMarginal, StateMarginal
+from webbamt.core.network import Network
 
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 _BINS = 24

@@ -6,9 +6,9 @@ from typing import Concatenate, ParamSpec, TypeVar, cast
 
 import numpy as np
 
-from core.arrays import Floats, Ints
-from core.network import Network
-from core.randomness import uniforms
+from webbamt.core.base.arrays import Floats, Ints
+from webbamt.core.base.randomness import uniforms
+from webbamt.core.network import Network
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.compute import parallel_map, spans, thread_count
-from core.graph import ancestors
-from core.inference.directions import unsettled_arcs
-from core.inference.discrete import Discrete, solve_discrete, solve_whole
-from core.inference.evidence import RULED_OUT, Evidence, node_named
-from core.inference.linear import Linear, solve_linear
-from core.inference.marginals import Marginal, jackknife, of_cell, of_draws, of_mixtures, of_states
-from core.inference.patch import normalised
-from core.inference.question import Answer, NumberMarginal, Question, StateMarginal
-from core.inference.sampled import MOST_WORK, Draws, Sampler, node_costs
-from core.network import Network
+from webbamt.core.base.compute import parallel_map, spans, thread_count
+from webbamt.core.graph.dag import ancestors
+from webbamt.core.inference.directions import unsettled_arcs
+from webbamt.core.inference.evidence import RULED_OUT, Evidence, node_named
+from webbamt.core.inference.exact.discrete import Discrete, solve_discrete, solve_whole
+from webbamt.core.inference.exact.linear import Linear, solve_linear
+from webbamt.core.inference.marginals import Marginal, jackknife, of_cell, of_draws, of_mixtures, of_states
+from webbamt.core.inference.question import Answer, NumberMarginal, Question, StateMarginal
+from webbamt.core.inference.sampled.patch import normalised
+from webbamt.core.inference.sampled.sampler import MOST_WORK, Draws, Sampler, node_costs
+from webbamt.core.network import Network
 
 _RUNS = 16
 _WORK_PER_NODE = 2.5e5

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, Field, model_validator
 
-from core.findings import Arc
-from core.plain import Plain, expecting
+from webbamt.core.base.plain import Plain, expecting
+from webbamt.core.graph.report import Arc
 
 Value: TypeAlias = bool | int | float | str
 """A state, a number, an ISO date or time, or "(not applicable)"."""

@@ -8,13 +8,13 @@ from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import PlainSerializer, PlainValidator
 
-import core.nodes
-from core.arrays import Floats
-from core.nodes.prediction import Prediction
-from core.options import LearnOptions
-from core.plain import Plain
-from core.schema import Column, Schema
-from core.table import Table
+import webbamt.core.nodes
+from webbamt.core.base.arrays import Floats
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.plain import Plain
+from webbamt.core.data.schema import Column, Schema
+from webbamt.core.data.table import Table
+from webbamt.core.distributions.prediction import Prediction
 
 _MODELS: dict[str, type["Conditional"]] = {}
 
@@ -71,16 +71,10 @@ class Conditional(Plain):
         return self.predict(family[1:]).log_probability(family[0])
 
 
-def require(condition: object, fault: str) -> None:
-    """For `Conditional.check`."""
-    if not condition:
-        raise ValueError(fault)
-
-
 @cache
 def models() -> dict[str, type[Conditional]]:
     """Every node model in this package, by name."""
-    for module in pkgutil.walk_packages(core.nodes.__path__, "core.nodes."):
+    for module in pkgutil.walk_packages(webbamt.core.nodes.__path__, "webbamt.core.nodes."):
         importlib.import_module(module.name)
     return _MODELS
 

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import Floats, Ints, StoredInts
-from core.compute import kernel
-from core.nodes.base import require
-from core.plain import Plain
-from core.schema import Schema
+from webbamt.core.base.arrays import Floats, Ints, StoredInts
+from webbamt.core.base.compute import kernel
+from webbamt.core.base.errors import require
+from webbamt.core.base.plain import Plain
+from webbamt.core.data.schema import Schema
 
 DENSE_CELLS = 1 << 16
 """An array of this size is cheap, however little of it is used."""

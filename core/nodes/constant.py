@@ -4,13 +4,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from core.arrays import Floats
-from core.nodes.base import Conditional, require
-from core.nodes.prediction import Categorical, Mixture, Prediction
-from core.nodes.scale import Scale
-from core.options import LearnOptions
-from core.schema import Column, Schema
-from core.table import Table
+from webbamt.core.base.arrays import Floats
+from webbamt.core.base.errors import require
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import Column, Schema
+from webbamt.core.data.table import Table
+from webbamt.core.distributions.prediction import Categorical, Mixture, Prediction
+from webbamt.core.distributions.scale import Scale
+from webbamt.core.nodes.base import Conditional
 
 
 class Constant(Conditional):

@@ -8,14 +8,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from core.arrays import Floats, StoredFloats
-from core.nodes.base import Conditional, require
-from core.nodes.prediction import Categorical, Mixture, Prediction
-from core.nodes.scale import Scale
-from core.options import LearnOptions
-from core.schema import Column, Schema
-from core.table import Table
-from core.values import from_cell
+from webbamt.core.base.arrays import Floats, StoredFloats
+from webbamt.core.base.errors import require
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import Column, Schema
+from webbamt.core.data.table import Table
+from webbamt.core.data.values import from_cell
+from webbamt.core.distributions.prediction import Categorical, Mixture, Prediction
+from webbamt.core.distributions.scale import Scale
+from webbamt.core.nodes.base import Conditional
 
 LEAK = 1e-12
 """The probability of breaking the rule: never drawn in practice, but it keeps every likelihood above zero."""

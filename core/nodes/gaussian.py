@@ -5,15 +5,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from core.arrays import Floats, Ints, StoredFloats
-from core.compute import kernel
-from core.nodes.base import Conditional, require
-from core.nodes.configurations import Configurations
-from core.nodes.prediction import Mixture
-from core.nodes.scale import Scale
-from core.options import LearnOptions
-from core.schema import Column, Schema
-from core.table import Table
+from webbamt.core.base.arrays import Floats, Ints, StoredFloats
+from webbamt.core.base.compute import kernel
+from webbamt.core.base.errors import require
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import Column, Schema
+from webbamt.core.data.table import Table
+from webbamt.core.distributions.prediction import Mixture
+from webbamt.core.distributions.scale import Scale
+from webbamt.core.nodes.base import Conditional
+from webbamt.core.nodes.configurations import Configurations
 
 SHOWN_ROWS = 500
 SD_FLOOR = 1e-7

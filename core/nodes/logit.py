@@ -8,17 +8,17 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from core.arrays import Floats, Ints, StoredFloats
-from core.compute import kernel, vector_kernel
-from core.errors import InputError
-from core.nodes.base import Conditional, require
-from core.nodes.deferred import by_row
-from core.nodes.gaussian import standardise
-from core.nodes.mixture_em import exp_negative
-from core.nodes.prediction import Categorical
-from core.options import LearnOptions
-from core.schema import Column, Schema
-from core.table import Table
+from webbamt.core.base.arrays import Floats, Ints, StoredFloats
+from webbamt.core.base.compute import kernel, vector_kernel
+from webbamt.core.base.errors import InputError, require
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import Column, Schema
+from webbamt.core.data.table import Table
+from webbamt.core.distributions.deferred import by_row
+from webbamt.core.distributions.prediction import Categorical
+from webbamt.core.nodes.base import Conditional
+from webbamt.core.nodes.gaussian import standardise
+from webbamt.core.nodes.mixture_em import exp_negative
 
 LEAST_RIDGE = 1e-4
 """Keeps coefficients finite where the states can be told apart perfectly and no maximum exists."""

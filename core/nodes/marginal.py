@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from core.arrays import Bools, Floats
-from core.compute import kernel
-from core.nodes.outline import LEAST_ROWS, normal_quantiles, normal_shares, outline, straighten
-from core.nodes.scale import Scale
-from core.schema import Column
+from webbamt.core.base.arrays import Bools, Floats
+from webbamt.core.base.compute import kernel
+from webbamt.core.data.schema import Column
+from webbamt.core.distributions.scale import Scale
+from webbamt.core.nodes.outline import LEAST_ROWS, normal_quantiles, normal_shares, outline, straighten
 
 MOST_POINTS, MOST_LISTED, MOST_HEAPS = 8, 110, 250
 POINT_SHARE, COMMON_SHARE = 0.1, 0.08

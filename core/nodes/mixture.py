@@ -8,15 +8,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from core.arrays import Floats, Ints, StoredFloats, StoredInts
-from core.compute import kernel, parallel_map
-from core.nodes.base import Conditional, require
-from core.nodes.gaussian import SHOWN_ROWS, Gaussian, equation, numeric_columns, standardise
-from core.nodes.mixture_em import TOLERANCE, Components, choose, run_em, whiten
-from core.nodes.prediction import Mixture
-from core.options import LearnOptions
-from core.schema import Column, Schema
-from core.table import Table
+from webbamt.core.base.arrays import Floats, Ints, StoredFloats, StoredInts
+from webbamt.core.base.compute import kernel, parallel_map
+from webbamt.core.base.errors import require
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import Column, Schema
+from webbamt.core.data.table import Table
+from webbamt.core.distributions.prediction import Mixture
+from webbamt.core.nodes.base import Conditional
+from webbamt.core.nodes.gaussian import SHOWN_ROWS, Gaussian, equation, numeric_columns, standardise
+from webbamt.core.nodes.mixture_em import TOLERANCE, Components, choose, run_em, whiten
 
 VARIANCE_FLOOR = 1e-10
 """As a share of each column's variance. A sixth of its rounding step is added as a deviation: little enough

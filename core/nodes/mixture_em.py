@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats
-from core.compute import kernel, vector_kernel
-from core.nodes.normal import LOG_ROOT_TAU
-from core.options import MixtureOptions
+from webbamt.core.base.arrays import Floats
+from webbamt.core.base.compute import kernel, vector_kernel
+from webbamt.core.base.options import MixtureOptions
+from webbamt.core.distributions.normal import LOG_ROOT_TAU
 
 TOLERANCE = 5e-4
 """EM stops when the log-likelihood gains less than this for each row."""

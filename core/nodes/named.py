@@ -1,15 +1,15 @@
 """From the name of a model in the options to its class."""
 
-from core.nodes.base import Conditional, models
-from core.nodes.constant import Constant
-from core.options import LearnOptions
-from core.table import Table
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.table import Table
+from webbamt.core.nodes.base import Conditional, models
+from webbamt.core.nodes.constant import Constant
 
 
 def fit_named(family: Table, options: LearnOptions) -> Conditional:
     """Fit the model that the options name for this family; for `auto`, the classical one.
 
-    Not-applicable numbers get no special care here: see `core.nodes.partial.fit_family`.
+    Not-applicable numbers get no special care here: see `webbamt.core.nodes.partial.fit_family`.
     """
     child, *parents = family.schema
     if child.size == 1 or (not child.categorical and _is_constant(family)):

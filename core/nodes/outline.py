@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
-from core.compute import kernel
-from core.nodes import normal
+from webbamt.core.base.arrays import Bools, Floats, Ints
+from webbamt.core.base.compute import kernel
+from webbamt.core.distributions import normal
 
 LEAST_ROWS = 3
 """No value is stored unless this many rows share it, and every other knot is the mean of this many rows."""

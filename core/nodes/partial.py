@@ -5,13 +5,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from core.arrays import Floats, StoredFloats
-from core.nodes.base import Conditional, StoredConditional, require
-from core.nodes.named import fit_named
-from core.nodes.prediction import Categorical, Mixture, Prediction
-from core.options import LearnOptions
-from core.schema import NOT_APPLICABLE, Column, Schema
-from core.table import Table
+from webbamt.core.base.arrays import Floats, StoredFloats
+from webbamt.core.base.errors import require
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import NOT_APPLICABLE, Column, Schema
+from webbamt.core.data.table import Table
+from webbamt.core.distributions.prediction import Categorical, Mixture, Prediction
+from webbamt.core.nodes.base import Conditional, StoredConditional
+from webbamt.core.nodes.named import fit_named
 
 
 def fit_family(family: Table, options: LearnOptions) -> Conditional:

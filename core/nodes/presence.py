@@ -4,15 +4,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from core.arrays import Bools, Floats
-from core.nodes.base import Conditional, StoredConditional, require
-from core.nodes.deferred import by_row
-from core.nodes.exact import Recoding
-from core.nodes.partial import fit_family, flag_of
-from core.nodes.prediction import Categorical, Mixture, Prediction
-from core.options import LearnOptions
-from core.schema import Column, Schema
-from core.table import Table
+from webbamt.core.base.arrays import Bools, Floats
+from webbamt.core.base.errors import require
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import Column, Schema
+from webbamt.core.data.table import Table
+from webbamt.core.distributions.deferred import by_row
+from webbamt.core.distributions.prediction import Categorical, Mixture, Prediction
+from webbamt.core.nodes.base import Conditional, StoredConditional
+from webbamt.core.nodes.exact import Recoding
+from webbamt.core.nodes.partial import fit_family, flag_of
 
 
 class Presence(Conditional):

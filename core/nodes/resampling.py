@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from core.arrays import Floats, Ints
-from core.nodes.marginal import Marginal
-from core.randomness import uniforms
-from core.schema import Schema
-from core.table import Table
+from webbamt.core.base.arrays import Floats, Ints
+from webbamt.core.base.randomness import uniforms
+from webbamt.core.data.schema import Schema
+from webbamt.core.data.table import Table
+from webbamt.core.nodes.marginal import Marginal
 
 MOST_ROWS = 50_000
 HELD_SHARE, MOST_HELD = 0.15, 3000

@@ -6,14 +6,15 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import ConfigDict, Discriminator, Field, Tag
 
-from core.arrays import Floats, Ints, StoredFloats
-from core.nodes.base import Conditional, require
-from core.nodes.configurations import DENSE_CELLS, Configurations, refine
-from core.nodes.prediction import Categorical
-from core.nodes.sparse import SparseCells, SparseMatrix, SparsePrediction
-from core.options import LearnOptions
-from core.schema import Column, Schema
-from core.table import Table
+from webbamt.core.base.arrays import Floats, Ints, StoredFloats
+from webbamt.core.base.errors import require
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import Column, Schema
+from webbamt.core.data.table import Table
+from webbamt.core.distributions.prediction import Categorical
+from webbamt.core.distributions.sparse import SparseCells, SparseMatrix, SparsePrediction
+from webbamt.core.nodes.base import Conditional
+from webbamt.core.nodes.configurations import DENSE_CELLS, Configurations, refine
 
 PAGE_ROWS, PAGE_CELLS = 2000, 100_000
 """The most configurations, and probabilities, in one description."""

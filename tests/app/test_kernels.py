@@ -1,7 +1,7 @@
 import os
 
-from app.kernels import choose_cache
-from app.settings import Settings
+from webbamt.app.kernels import choose_cache
+from webbamt.app.settings import Settings
 
 
 def test_a_read_only_install_keeps_its_kernels_in_the_data_folder(tmp_path, monkeypatch):

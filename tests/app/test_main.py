@@ -9,9 +9,9 @@ from fastapi.routing import iter_route_contexts
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from app.services import accounts
 from tests.support.rest import Api, orchard
 from tests.support.service import bearer, local_service
+from webbamt.app.services import accounts
 
 OPEN = {
     "GET /healthz",

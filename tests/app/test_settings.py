@@ -1,7 +1,7 @@
 import re
 
-from app.settings import Settings
 from tests.support.service import ROOT
+from webbamt.app.settings import Settings
 
 
 def test_the_documented_settings_are_those_that_exist():

@@ -8,7 +8,6 @@ from typing import get_args
 import xlsxwriter
 from playwright.sync_api import expect
 
-from core.options import Classifier, Regressor, ScoreName, SearchName
 from tests.support.pages import (
     RAIN,
     SALES,
@@ -25,6 +24,7 @@ from tests.support.pages import (
     text_file,
 )
 from tests.support.rest import RAIN_BIF
+from webbamt.core.base.options import Classifier, Regressor, ScoreName, SearchName
 
 
 def upload(page, file):

@@ -7,8 +7,8 @@ import signal
 import time
 from pathlib import Path
 
-from app.jobs.task import job
-from core.errors import InputError
+from webbamt.app.jobs.task import job
+from webbamt.core.base.errors import InputError
 
 
 @job("echo")

@@ -3,15 +3,15 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from core.formats.discrete import Node, to_network
-from core.network import Network
-from core.nodes.gaussian import Gaussian
-from core.nodes.logit import Logit
-from core.nodes.mixture import GaussianMixture
-from core.nodes.tabular import Tabular
-from core.options import LearnOptions
-from core.schema import Column
-from core.table import Table
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import Column
+from webbamt.core.data.table import Table
+from webbamt.core.io.formats.discrete import Node, to_network
+from webbamt.core.network import Network
+from webbamt.core.nodes.gaussian import Gaussian
+from webbamt.core.nodes.logit import Logit
+from webbamt.core.nodes.mixture import GaussianMixture
+from webbamt.core.nodes.tabular import Tabular
 
 TABULAR = ("bif", "xmlbif", "net", "xdsl")
 AWKWARD = {

@@ -1,9 +1,9 @@
 """Running the tiny bodies of `tests.support.bodies`."""
 
-from app.db.models import UNFINISHED, Network
-from app.services import accounts
-from app.services.workspace import Workspace
 from tests.support.service import until
+from webbamt.app.db.models import UNFINISHED, Network
+from webbamt.app.services import accounts
+from webbamt.app.services.workspace import Workspace
 
 TINY = {"job_package": "tests.support.bodies"}
 

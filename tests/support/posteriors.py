@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from core.network import Network
-from core.nodes.base import Conditional
-from core.nodes.configurations import Configurations
-from core.nodes.gaussian import Gaussian
-from core.nodes.logit import Logit
-from core.nodes.prediction import Mixture
-from core.nodes.scale import Scale
-from core.nodes.tabular import Tabular
 from tests.support.tables import label, number
+from webbamt.core.distributions.prediction import Mixture
+from webbamt.core.distributions.scale import Scale
+from webbamt.core.network import Network
+from webbamt.core.nodes.base import Conditional
+from webbamt.core.nodes.configurations import Configurations
+from webbamt.core.nodes.gaussian import Gaussian
+from webbamt.core.nodes.logit import Logit
+from webbamt.core.nodes.tabular import Tabular
 
 
 class Custom(Conditional):

@@ -7,9 +7,9 @@ import zipfile
 
 import xlsxwriter
 
-from core.reading.dataset import read_table
-from core.reading.options import Limits, ReadOptions
-from core.values import from_cell
+from webbamt.core.data.values import from_cell
+from webbamt.core.io.reading.dataset import read_table
+from webbamt.core.io.reading.options import Limits, ReadOptions
 
 
 def read(content, limits=None, **options):

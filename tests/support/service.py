@@ -13,17 +13,17 @@ import httpx
 import psutil
 import pytest
 
-from app import address
-from app.backend import Backend
-from app.jobs import queue
-from app.jobs.task import load_bodies
-from app.services import accounts, tokens
-from app.settings import Settings
-from workers.attempt import execute, settle
-from workers.progress import Tracker
+from webbamt.app import address
+from webbamt.app.backend import Backend
+from webbamt.app.jobs import queue
+from webbamt.app.jobs.task import load_bodies
+from webbamt.app.services import accounts, tokens
+from webbamt.app.settings import Settings
+from webbamt.workers.attempt import execute, settle
+from webbamt.workers.progress import Tracker
 
 ROOT = Path(__file__).parents[2]
-WEBBAMT = [sys.executable, "-c", "from app.cli import main; main()"]
+WEBBAMT = [sys.executable, "-c", "from webbamt.app.cli import main; main()"]
 
 
 def until(condition, seconds=90):
@@ -119,7 +119,7 @@ def local_backend(folder, **settings):
 
 @contextmanager
 def local_service(folder, **settings):
-    from app.main import create_app
+    from webbamt.app.main import create_app
 
     app = create_app(Settings(data_dir=folder, **settings))
     with jobs_in_threads(app.state.backend):

@@ -7,12 +7,12 @@ from itertools import permutations, product
 
 import numpy as np
 
-from core.constraints import Rules
-from core.graph import arcs, from_arcs, topological_order
-from core.options import LearnOptions
-from core.schema import Column
-from core.search import find_graph
-from core.table import Table
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import Column
+from webbamt.core.data.table import Table
+from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.dag import arcs, from_arcs, topological_order
+from webbamt.core.structure.search import find_graph
 
 
 def table_of(cells, sizes, weights=None):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from core.sampling import sample
-from core.schema import Column
-from core.table import Table
+from webbamt.core.data.schema import Column
+from webbamt.core.data.table import Table
+from webbamt.core.inference.forward import sample
 
 
 def label(name, states=2):

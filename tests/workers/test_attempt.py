@@ -1,8 +1,8 @@
-from app.jobs import queue
-from core.progress import silent
 from tests.support.jobs import TINY, now, start, workspace
 from tests.support.service import local_backend
-from workers.attempt import execute, settle
+from webbamt.app.jobs import queue
+from webbamt.core.base.progress import silent
+from webbamt.workers.attempt import execute, settle
 
 
 def test_settling_twice_keeps_the_files(tmp_path):

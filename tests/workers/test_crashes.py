@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from app.db.models import Report
 from tests.support.jobs import TINY, ended, now, pid_of, start, workspace
 from tests.support.servers import postgres_server, redis_server
 from tests.support.service import running_service, until
+from webbamt.app.db.models import Report
 
 # A short lease also runs out now and then under a live worker, which tries the fencing as well.
 SETTINGS = TINY | {"lease_seconds": 1, "max_job_attempts": 50, "max_waiting_jobs": 10_000}

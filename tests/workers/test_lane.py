@@ -7,10 +7,10 @@ import time
 import psutil
 import pytest
 
-from app.db.models import Report
-from app.settings import MB
 from tests.support.jobs import TINY, ended, now, pid_of, start, workspace
 from tests.support.service import running_service, until
+from webbamt.app.db.models import Report
+from webbamt.app.settings import MB
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workers.progress import MOST_SCORES, Tracker
+from webbamt.workers.progress import MOST_SCORES, Tracker
 
 
 @given(st.integers(1, 3000))

@@ -1,9 +1,9 @@
 from sqlalchemy import literal
 
-from app.jobs import queue
 from tests.support.jobs import TINY, now, start, workspace
 from tests.support.service import local_backend
-from workers import sweeper
+from webbamt.app.jobs import queue
+from webbamt.workers import sweeper
 
 
 def test_a_machine_that_wakes_from_sleep_gives_its_workers_time_to_be_heard(tmp_path, monkeypatch):

@@ -1,11 +1,11 @@
 """Reading an upload into a data set."""
 
-from app.db.models import Json
-from app.jobs.task import Task, job
-from app.services.stored import DETAILS, TABLE, StoredDataset
-from core.reading.dataset import read_table
-from core.reading.options import ReadOptions
-from core.reading.stored import save_table
+from webbamt.app.db.models import Json
+from webbamt.app.jobs.task import Task, job
+from webbamt.app.services.stored import DETAILS, TABLE, StoredDataset
+from webbamt.core.io.reading.dataset import read_table
+from webbamt.core.io.reading.options import ReadOptions
+from webbamt.core.io.reading.stored import save_table
 
 
 @job("read")

@@ -5,24 +5,24 @@ import time
 from dataclasses import replace
 from io import BytesIO
 
-from app.db.models import Json
-from app.jobs.task import Task, job
-from app.services.operations import named_arcs, with_notes
-from app.services.stored import DETAILS, MODEL, StoredNetwork
-from app.services.views import NetworkDetails, NodeView
-from core import learn as learning
-from core import model_file
-from core.compute import spans
-from core.evaluate.report import quality_report
-from core.findings import Arc
-from core.formats.importing import read_network
-from core.network import Network
-from core.options import LearnOptions
-from core.progress import Progress, portion
-from core.reading.dataset import read_table
-from core.reading.options import ReadOptions
-from core.reading.stored import load_table
-from core.table import Table
+from webbamt.app.db.models import Json
+from webbamt.app.jobs.task import Task, job
+from webbamt.app.services.operations import named_arcs, with_notes
+from webbamt.app.services.stored import DETAILS, MODEL, StoredNetwork
+from webbamt.app.services.views import NetworkDetails, NodeView
+from webbamt.core.analysis.quality.report import quality_report
+from webbamt.core.base.compute import spans
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.progress import Progress, portion
+from webbamt.core.data.table import Table
+from webbamt.core.graph.report import Arc
+from webbamt.core.io import model_file
+from webbamt.core.io.formats.importing import read_network
+from webbamt.core.io.reading.dataset import read_table
+from webbamt.core.io.reading.options import ReadOptions
+from webbamt.core.io.reading.stored import load_table
+from webbamt.core.learning import pipeline as learning
+from webbamt.core.network import Network
 
 MOST_PARTS = 48
 PART_SECONDS = 1.0

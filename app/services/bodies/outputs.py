@@ -3,14 +3,14 @@
 import numpy as np
 import pyarrow.parquet as pq
 
-from app.db.models import Json
-from app.jobs.task import Task, job
-from app.services.operations import apply_network
-from app.services.stored import DETAILS, TABLE, StoredOutput
-from core import model_file
-from core.arrow import to_numpy
-from core.predict.anomalies import UNUSUAL
-from core.reading.options import ReadOptions
+from webbamt.app.db.models import Json
+from webbamt.app.jobs.task import Task, job
+from webbamt.app.services.operations import apply_network
+from webbamt.app.services.stored import DETAILS, TABLE, StoredOutput
+from webbamt.core.analysis.anomalies import UNUSUAL
+from webbamt.core.base.arrow import to_numpy
+from webbamt.core.io import model_file
+from webbamt.core.io.reading.options import ReadOptions
 
 # The web process holds one row group at a time.
 GROUP_CELLS = 500_000

@@ -6,15 +6,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints, StoredFloats
-from core.nodes.base import Conditional, require
-from core.nodes.estimators.folds import FOLDS, MOST_ROWS, SD_FLOOR, design, features, out_of_fold
-from core.nodes.prediction import Mixture
-from core.nodes.resampling import Rows
-from core.nodes.scale import Scale
-from core.options import LearnOptions
-from core.schema import Column, Schema
-from core.table import Table
+from webbamt.core.base.arrays import Bools, Floats, Ints, StoredFloats
+from webbamt.core.base.errors import require
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import Column, Schema
+from webbamt.core.data.table import Table
+from webbamt.core.distributions.prediction import Mixture
+from webbamt.core.distributions.scale import Scale
+from webbamt.core.nodes.base import Conditional
+from webbamt.core.nodes.estimators.folds import FOLDS, MOST_ROWS, SD_FLOOR, design, features, out_of_fold
+from webbamt.core.nodes.resampling import Rows
 
 
 class ElasticNet(Conditional):

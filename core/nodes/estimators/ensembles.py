@@ -4,18 +4,19 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from core.arrays import Bools, Floats, StoredFloats
-from core.nodes.base import Conditional, require
-from core.nodes.estimators.folds import MOST_ROWS, SD_FLOOR, out_of_fold
-from core.nodes.estimators.growing import grow, settings
-from core.nodes.estimators.trees import Trees
-from core.nodes.prediction import Categorical, Mixture, Prediction
-from core.nodes.resampling import Rows
-from core.nodes.scale import Scale
-from core.options import LearnOptions
-from core.plain import Plain
-from core.schema import Column, Schema
-from core.table import Table
+from webbamt.core.base.arrays import Bools, Floats, StoredFloats
+from webbamt.core.base.errors import require
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.plain import Plain
+from webbamt.core.data.schema import Column, Schema
+from webbamt.core.data.table import Table
+from webbamt.core.distributions.prediction import Categorical, Mixture, Prediction
+from webbamt.core.distributions.scale import Scale
+from webbamt.core.nodes.base import Conditional
+from webbamt.core.nodes.estimators.folds import MOST_ROWS, SD_FLOOR, out_of_fold
+from webbamt.core.nodes.estimators.growing import grow, settings
+from webbamt.core.nodes.estimators.trees import Trees
+from webbamt.core.nodes.resampling import Rows
 
 _MOST_BANDS, _BAND_ROWS = 8, 60
 _BLENDS = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 1])

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
-from core.schema import Schema
+from webbamt.core.base.arrays import Bools, Floats, Ints
+from webbamt.core.data.schema import Schema
 
 FOLDS = 4
 MOST_ROWS = 30_000

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from core.arrays import Floats, Ints
-from core.nodes.estimators.folds import design, features
-from core.nodes.estimators.trees import Trees
-from core.schema import Schema
+from webbamt.core.base.arrays import Floats, Ints
+from webbamt.core.data.schema import Schema
+from webbamt.core.nodes.estimators.folds import design, features
+from webbamt.core.nodes.estimators.trees import Trees
 
 LEAST_LEAF = 5
 """Rows in a leaf, so that none gives away one row's value."""

@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from core.arrays import Floats, Ints, StoredFloats, StoredInts
-from core.compute import kernel
-from core.nodes.base import require
-from core.plain import Plain
-from core.schema import Schema
+from webbamt.core.base.arrays import Floats, Ints, StoredFloats, StoredInts
+from webbamt.core.base.compute import kernel
+from webbamt.core.base.errors import require
+from webbamt.core.base.plain import Plain
+from webbamt.core.data.schema import Schema
 
 
 class Trees(Plain):

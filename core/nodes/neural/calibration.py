@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from core.arrays import Floats
-from core.compute import vector_kernel
-from core.nodes.neural.likelihood import tail
-from core.nodes.neural.matrix import Singles, single
-from core.nodes.outline import normal_quantiles, normal_shares, real_bends
-from core.nodes.prediction import Mixture
-from core.nodes.scale import Scale
+from webbamt.core.base.arrays import Floats
+from webbamt.core.base.compute import vector_kernel
+from webbamt.core.distributions.prediction import Mixture
+from webbamt.core.distributions.scale import Scale
+from webbamt.core.nodes.neural.likelihood import tail
+from webbamt.core.nodes.neural.matrix import Singles, single
+from webbamt.core.nodes.outline import normal_quantiles, normal_shares, real_bends
 
 _GRID = 256
 _REACH = 4.5

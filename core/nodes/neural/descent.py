@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats, Ints
-from core.compute import kernel, vector_kernel
-from core.nodes.neural.layers import backward, forward
-from core.nodes.neural.likelihood import activate, differentiate
-from core.nodes.neural.matrix import Singles, index, single
+from webbamt.core.base.arrays import Floats, Ints
+from webbamt.core.base.compute import kernel, vector_kernel
+from webbamt.core.nodes.neural.layers import backward, forward
+from webbamt.core.nodes.neural.likelihood import activate, differentiate
+from webbamt.core.nodes.neural.matrix import Singles, index, single
 
 BATCH = 64
 WEIGHTS, AVERAGE, ANCHOR, MOMENTUM, VARIANCE = range(5)

@@ -4,14 +4,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from core.arrays import Floats, Ints, StoredFloats
-from core.compute import vector_kernel
-from core.nodes.base import require
-from core.nodes.marginal import Marginal, knot_middles
-from core.nodes.neural.matrix import Singles, index, padded
-from core.nodes.outline import straighten
-from core.plain import Plain
-from core.schema import Column
+from webbamt.core.base.arrays import Floats, Ints, StoredFloats
+from webbamt.core.base.compute import vector_kernel
+from webbamt.core.base.errors import require
+from webbamt.core.base.plain import Plain
+from webbamt.core.data.schema import Column
+from webbamt.core.nodes.marginal import Marginal, knot_middles
+from webbamt.core.nodes.neural.matrix import Singles, index, padded
+from webbamt.core.nodes.outline import straighten
 
 KNOTS, CURVES = 32, 2
 LARGEST = 1e5

@@ -4,9 +4,9 @@
 `edges[i]:edges[i + 1]` after the inputs' `edges[0]`. `weights[unit, later unit - edges[0]]` joins them.
 """
 
-from core.arrays import Ints
-from core.compute import vector_kernel
-from core.nodes.neural.matrix import Singles, index, multiply, single
+from webbamt.core.base.arrays import Ints
+from webbamt.core.base.compute import vector_kernel
+from webbamt.core.nodes.neural.matrix import Singles, index, multiply, single
 
 
 @vector_kernel

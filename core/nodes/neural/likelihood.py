@@ -6,8 +6,8 @@ component a logit, then their means, then their log spreads (Bishop 1994, mixtur
 
 import numpy as np
 
-from core.compute import vector_kernel
-from core.nodes.neural.matrix import Singles, exp, single
+from webbamt.core.base.compute import vector_kernel
+from webbamt.core.nodes.neural.matrix import Singles, exp, single
 
 LEAST_SD = single(0.01)
 _TINY = single(1e-25)

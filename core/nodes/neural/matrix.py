@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from core.compute import kernel, vector_kernel
+from webbamt.core.base.compute import kernel, vector_kernel
 
 Singles: TypeAlias = NDArray[np.float32]
 single = np.float32

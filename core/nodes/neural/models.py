@@ -7,22 +7,23 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from core.arrays import Floats, Ints, StoredFloats
-from core.compute import kernel
-from core.nodes.base import Conditional, require
-from core.nodes.marginal import Marginal
-from core.nodes.neural.calibration import calibrated
-from core.nodes.neural.encoding import LARGEST, Encoding, Layout, encode
-from core.nodes.neural.layers import forward
-from core.nodes.neural.likelihood import activate
-from core.nodes.neural.matrix import LANES, ROWS, Singles, index, padded
-from core.nodes.neural.training import Trainee
-from core.nodes.prediction import Categorical, Mixture
-from core.nodes.resampling import Rows
-from core.nodes.scale import Scale
-from core.options import LearnOptions
-from core.schema import Column, Schema
-from core.table import Table
+from webbamt.core.base.arrays import Floats, Ints, StoredFloats
+from webbamt.core.base.compute import kernel
+from webbamt.core.base.errors import require
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import Column, Schema
+from webbamt.core.data.table import Table
+from webbamt.core.distributions.prediction import Categorical, Mixture
+from webbamt.core.distributions.scale import Scale
+from webbamt.core.nodes.base import Conditional
+from webbamt.core.nodes.marginal import Marginal
+from webbamt.core.nodes.neural.calibration import calibrated
+from webbamt.core.nodes.neural.encoding import LARGEST, Encoding, Layout, encode
+from webbamt.core.nodes.neural.layers import forward
+from webbamt.core.nodes.neural.likelihood import activate
+from webbamt.core.nodes.neural.matrix import LANES, ROWS, Singles, index, padded
+from webbamt.core.nodes.neural.training import Trainee
+from webbamt.core.nodes.resampling import Rows
 
 _BLOCK = 64
 _MOST_LAYERS, _MOST_UNITS, _MOST_PARTS = 3, 256, 128

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.arrays import Floats, Ints
-from core.compute import kernel
-from core.nodes.neural.matrix import Singles
-from core.nodes.scale import Axis, Scale, score_range
+from webbamt.core.base.arrays import Floats, Ints
+from webbamt.core.base.compute import kernel
+from webbamt.core.distributions.scale import Axis, Scale, score_range
+from webbamt.core.nodes.neural.matrix import Singles
 
 _NARROWEST = 0.002
 """Half the least width of a cell's interval: single precision cannot resolve the mass of a narrower one."""

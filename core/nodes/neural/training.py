@@ -9,13 +9,21 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Floats, Ints
-from core.nodes.marginal import Marginal
-from core.nodes.neural.descent import ANCHOR, AVERAGE, BATCH, WEIGHTS, Problem, descend, log_likelihoods
-from core.nodes.neural.encoding import Encoding, Layout
-from core.nodes.neural.matrix import Singles, padded
-from core.nodes.neural.start import regress
-from core.nodes.scale import Scale
+from webbamt.core.base.arrays import Floats, Ints
+from webbamt.core.distributions.scale import Scale
+from webbamt.core.nodes.marginal import Marginal
+from webbamt.core.nodes.neural.descent import (
+    ANCHOR,
+    AVERAGE,
+    BATCH,
+    WEIGHTS,
+    Problem,
+    descend,
+    log_likelihoods,
+)
+from webbamt.core.nodes.neural.encoding import Encoding, Layout
+from webbamt.core.nodes.neural.matrix import Singles, padded
+from webbamt.core.nodes.neural.start import regress
 
 FEW_ROWS = 1000
 """Below this, a network is half the size."""

@@ -2,13 +2,13 @@ import gzip
 
 import pytest
 
-from app.jobs.task import Task
-from app.services.bodies import networks as bodies
-from core import model_file
-from core.learn import learn
-from core.options import LearnOptions
-from core.reading.dataset import read_table
 from tests.support.rest import RAIN_BIF, arcs_of, orchard, refusal
+from webbamt.app.jobs.task import Task
+from webbamt.app.services.bodies import networks as bodies
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.io import model_file
+from webbamt.core.io.reading.dataset import read_table
+from webbamt.core.learning.pipeline import learn
 
 TRUTH = {("fruit", "colour"), ("fruit", "weight")}
 

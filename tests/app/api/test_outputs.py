@@ -1,7 +1,7 @@
 import pytest
 
-from app.services.bodies import outputs as bodies
 from tests.support.rest import orchard, refusal, rows_of
+from webbamt.app.services.bodies import outputs as bodies
 
 NEW = b"tag,weight,colour\n007,151.50,red\nb,219,green\nc,,purple\n"
 

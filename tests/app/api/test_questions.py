@@ -139,7 +139,7 @@ def test_a_workbook_that_fills_the_disk_gets_507_and_leaves_nothing(
             raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(step, fill_up)
-    monkeypatch.setattr("core.writing.XLSX_PAUSE_CELLS", 100)
+    monkeypatch.setattr("webbamt.core.io.writing.XLSX_PAUSE_CELLS", 100)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     assert "disk is full" in refusal(api.get(f"/networks/{network['id']}/samples?rows=100&format=xlsx"), 507)
     assert list(tmp_path.iterdir()) == []

@@ -1,9 +1,9 @@
-from app.backend import Backend
-from app.jobs import trash
-from app.services import backup
-from app.settings import Settings
 from tests.support.rest import Api, orchard, refusal
 from tests.support.service import local_service
+from webbamt.app.backend import Backend
+from webbamt.app.jobs import trash
+from webbamt.app.services import backup
+from webbamt.app.settings import Settings
 
 
 def report_of(api, network, method="get"):

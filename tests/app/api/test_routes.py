@@ -1,8 +1,8 @@
 from fastapi import FastAPI
 
-from app.api import routes
-from app.services.requests import LearnRequest
 from tests.support.service import ROOT
+from webbamt.app.api import routes
+from webbamt.app.services.requests import LearnRequest
 
 
 def test_the_manual_has_every_route_and_learning_option():

@@ -13,13 +13,13 @@ import pytest
 from click.testing import CliRunner
 from pydantic import BaseModel
 
-from app.cli import COMMANDS, flags, main
-from app.cli.learning import learn
-from app.services import operations
-from core.errors import InputError
-from core.options import LearnOptions
 from tests.support.rest import RAIN_BIF, orchard, rows_of
 from tests.support.service import ROOT
+from webbamt.app.cli import COMMANDS, flags, main
+from webbamt.app.cli.learning import learn
+from webbamt.app.services import operations
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.options import LearnOptions
 
 CLASSIC = "--preset classic --score bic --no-logit --root fruit"
 
@@ -61,7 +61,7 @@ def parents(model):
 
 def test_help_lists_every_command_and_loads_no_numerical_library():
     code = (
-        "import sys; from app.cli import main; main(['--help'], standalone_mode=False);"
+        "import sys; from webbamt.app.cli import main; main(['--help'], standalone_mode=False);"
         "assert not {'numpy', 'numba', 'pandas', 'pyarrow', 'scipy', 'sklearn'} & set(sys.modules)"
     )
     text = subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True, capture_output=True, text=True)

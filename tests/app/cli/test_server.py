@@ -3,17 +3,17 @@ import socket
 import pytest
 from click.testing import CliRunner
 
-from app import address
-from app.backend import Backend
-from app.cli import main
-from app.services import accounts, tokens
-from app.settings import Settings
 from tests.support.service import running_service
+from webbamt.app import address
+from webbamt.app.backend import Backend
+from webbamt.app.cli import main
+from webbamt.app.services import accounts, tokens
+from webbamt.app.settings import Settings
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    monkeypatch.setattr("app.logs.start_logging", lambda settings: None)
+    monkeypatch.setattr("webbamt.app.logs.start_logging", lambda settings: None)
     monkeypatch.setattr("signal.signal", lambda number, handler: None)
 
     def run(*arguments, **settings):

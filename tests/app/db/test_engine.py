@@ -3,13 +3,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import inspect
 
-from app.backend import Backend
-from app.db.models import Base
-from app.errors import Conflict
-from app.settings import Settings
 from tests.support.jobs import TINY, ended, start, workspace
 from tests.support.servers import pgbouncer, postgres_server
 from tests.support.service import local_backend
+from webbamt.app.backend import Backend
+from webbamt.app.db.models import Base
+from webbamt.app.errors import Conflict
+from webbamt.app.settings import Settings
 
 
 @pytest.fixture(scope="module")

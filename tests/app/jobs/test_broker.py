@@ -2,11 +2,11 @@ import pytest
 import redis
 from kombu.exceptions import OperationalError
 
-from app.jobs.broker import Broker, EmbeddedTransport
-from app.settings import Settings
 from tests.support.jobs import TINY, ended, start, workspace
 from tests.support.servers import redis_server, self_signed
 from tests.support.service import running_service
+from webbamt.app.jobs.broker import Broker, EmbeddedTransport
+from webbamt.app.settings import Settings
 
 
 def test_the_embedded_broker_uses_the_transport_that_polls_often(tmp_path):

@@ -6,13 +6,13 @@ import pytest
 from sqlalchemy import event, func, select
 from sqlalchemy.exc import OperationalError
 
-from app.db.models import Job
-from app.jobs import queue
 from tests.support.jobs import TINY, ended, start, workspace
 from tests.support.servers import postgres_server
 from tests.support.service import local_backend, until
-from workers.attempt import execute
-from workers.progress import Tracker
+from webbamt.app.db.models import Job
+from webbamt.app.jobs import queue
+from webbamt.workers.attempt import execute
+from webbamt.workers.progress import Tracker
 
 
 def count_parts(backend, *conditions):

@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import update
 
-from app.db.models import Job
-from app.jobs import queue
 from tests.support.jobs import TINY, now, start, workspace
 from tests.support.service import local_backend
+from webbamt.app.db.models import Job
+from webbamt.app.jobs import queue
 
 OUTCOME = {"result": {}, "bytes": 0, "follow_ups": []}
 

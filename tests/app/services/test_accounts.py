@@ -5,10 +5,10 @@ import time
 import pytest
 from argon2 import PasswordHasher
 
-from app.services import accounts
-from app.services.workspace import Workspace
 from tests.support.jobs import TINY, ended, start
 from tests.support.service import bearer, local_service
+from webbamt.app.services import accounts
+from webbamt.app.services.workspace import Workspace
 
 PASSWORD = "a long pässword"
 

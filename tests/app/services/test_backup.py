@@ -3,15 +3,15 @@ import zipfile
 
 import pytest
 
-from app.backend import Backend
-from app.db.models import Dataset, Network
-from app.errors import Conflict
-from app.services import backup, tokens
-from app.settings import Settings
-from core.errors import InputError
 from tests.support.jobs import TINY, ended, now, start, workspace
 from tests.support.servers import postgres_server
 from tests.support.service import local_backend
+from webbamt.app.backend import Backend
+from webbamt.app.db.models import Dataset, Network
+from webbamt.app.errors import Conflict
+from webbamt.app.services import backup, tokens
+from webbamt.app.settings import Settings
+from webbamt.core.base.errors import InputError
 
 
 @pytest.fixture

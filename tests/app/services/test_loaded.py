@@ -3,11 +3,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.db.models import Network, new_id
-from app.services.loaded import load
-from core import model_file
-from core.formats.importing import read_network
 from tests.support.rest import RAIN_BIF
+from webbamt.app.db.models import Network, new_id
+from webbamt.app.services.loaded import load
+from webbamt.core.io import model_file
+from webbamt.core.io.formats.importing import read_network
 
 MODEL = model_file.dumps(read_network(RAIN_BIF))
 

@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.db.models import Dataset, Network, Output, Report
-from app.errors import Conflict, NotFound, TooLarge, TooMany
-from app.jobs import trash
 from tests.support.jobs import TINY, ended, now, start, workspace
 from tests.support.servers import s3_server
 from tests.support.service import local_backend
+from webbamt.app.db.models import Dataset, Network, Output, Report
+from webbamt.app.errors import Conflict, NotFound, TooLarge, TooMany
+from webbamt.app.jobs import trash
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ from unittest.mock import AsyncMock
 
 import pytest
 
-from app.errors import TooMany
-from app.settings import Settings
-from app.web.bounded import compute, stream
+from webbamt.app.errors import TooMany
+from webbamt.app.settings import Settings
+from webbamt.app.web.bounded import compute, stream
 
 SCOPE = {"type": "http", "asgi": {"spec_version": "2.3"}}
 

@@ -3,8 +3,8 @@ import errno
 import pytest
 from sqlalchemy import event
 
-from app.services import accounts
 from tests.support.service import local_service
+from webbamt.app.services import accounts
 
 PUBLIC = "https://bayes.example.org"
 

@@ -7,10 +7,11 @@ from itertools import combinations, product
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from app.web.guard import takes_upload
-from core import constraints, knowledge
 from tests.support.rest import Api, refusal
 from tests.support.service import local_service, running_service
+from webbamt.app.web.guard import takes_upload
+from webbamt.core.graph import constraints
+from webbamt.core.learning import knowledge
 
 NAMES = [f"c{number}" for number in range(400)]
 JSON = {"Content-Type": "application/json"}

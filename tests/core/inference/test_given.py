@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.errors import InputError
-from core.inference.given import sample_given
-from core.inference.question import Scenario
-from core.network import BlankRule
-from core.nodes.tabular import Tabular
 from tests.support import posteriors as known
 from tests.support.tables import drawn
+from webbamt.core.base.errors import InputError
+from webbamt.core.inference.given import sample_given
+from webbamt.core.inference.question import Scenario
+from webbamt.core.network import BlankRule
+from webbamt.core.nodes.tabular import Tabular
 
 
 def rows_given(network, rows, seed=0, **scenario):

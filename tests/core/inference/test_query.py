@@ -8,16 +8,16 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from scipy.stats import norm
 
-from core.errors import InputError
-from core.findings import Arc, Findings
-from core.inference import discrete
-from core.inference.query import answer
-from core.inference.question import Question
-from core.nodes.exact import Recoding
-from core.nodes.tabular import Tabular
-from core.schema import Column
 from tests.support import posteriors as known
 from tests.support.tables import label, number
+from webbamt.core.base.errors import InputError
+from webbamt.core.data.schema import Column
+from webbamt.core.graph.report import Arc, Findings
+from webbamt.core.inference.exact import discrete
+from webbamt.core.inference.query import answer
+from webbamt.core.inference.question import Question
+from webbamt.core.nodes.exact import Recoding
+from webbamt.core.nodes.tabular import Tabular
 
 seeds = st.integers(0, 10**6)
 

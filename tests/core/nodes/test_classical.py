@@ -6,14 +6,14 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture as Oracle
 
-from core.nodes.configurations import Configurations
-from core.nodes.gaussian import Gaussian
-from core.nodes.logit import Logit
-from core.nodes.mixture import GaussianMixture
-from core.nodes.mixture_em import run_em
-from core.nodes.tabular import Tabular
-from core.options import LearnOptions
 from tests.support.tables import label, number, table
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.nodes.configurations import Configurations
+from webbamt.core.nodes.gaussian import Gaussian
+from webbamt.core.nodes.logit import Logit
+from webbamt.core.nodes.mixture import GaussianMixture
+from webbamt.core.nodes.mixture_em import run_em
+from webbamt.core.nodes.tabular import Tabular
 
 PLAIN = LearnOptions(smoothing=0)
 

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from pydantic import TypeAdapter
 
-from core.constraints import Rules
-from core.fitting import fit_network
-from core.nodes.base import StoredConditional
-from core.nodes.prediction import Categorical
-from core.options import Classifier, LearnOptions, Regressor
-from core.randomness import uniforms
 from tests.support.tables import label, number, table
+from webbamt.core.base.options import Classifier, LearnOptions, Regressor
+from webbamt.core.base.randomness import uniforms
+from webbamt.core.distributions.prediction import Categorical
+from webbamt.core.graph.constraints import Rules
+from webbamt.core.learning.fitting import fit_network
+from webbamt.core.nodes.base import StoredConditional
 
 CASES = [("continuous", name) for name in get_args(Regressor)] + [
     ("classifier", name) for name in get_args(Classifier)

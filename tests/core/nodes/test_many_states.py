@@ -7,20 +7,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.description import describe
-from core.errors import InputError
-from core.inference.query import answer
-from core.inference.question import Question
-from core.learn import learn
-from core.model_file import dumps, loads
-from core.network import Network
-from core.nodes import deferred, logit, tabular
-from core.nodes.logit import Logit
-from core.nodes.presence import Presence
-from core.nodes.sparse import SparseCells
-from core.nodes.tabular import Tabular
-from core.options import LearnOptions
 from tests.support.tables import drawn, label, number, table
+from webbamt.core.analysis.description import describe
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.distributions import deferred
+from webbamt.core.distributions.sparse import SparseCells
+from webbamt.core.inference.query import answer
+from webbamt.core.inference.question import Question
+from webbamt.core.io.model_file import dumps, loads
+from webbamt.core.learning.pipeline import learn
+from webbamt.core.network import Network
+from webbamt.core.nodes import logit, tabular
+from webbamt.core.nodes.logit import Logit
+from webbamt.core.nodes.presence import Presence
+from webbamt.core.nodes.tabular import Tabular
 
 
 def family(rows=400):
@@ -72,7 +73,7 @@ def test_em_from_sparse_tables_ends_as_from_dense_ones(monkeypatch):
     options = LearnOptions(search="none", constraints={"required": [["a", "c"], ["b", "c"]]})
     dense = learn(rows, options).findings.em.trace
     monkeypatch.setattr(tabular, "DENSE_CELLS", 0)
-    monkeypatch.setattr("core.em.parameters.DENSE_CELLS", 0)
+    monkeypatch.setattr("webbamt.core.learning.em.parameters.DENSE_CELLS", 0)
     sparse = learn(rows, options).findings.em.trace
     assert sparse[0] == pytest.approx(dense[0])
     assert sparse[-1] == pytest.approx(dense[-1], rel=0.01)

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from core.nodes.marginal import Marginal
-from core.nodes.prediction import Mixture
-from core.randomness import uniforms
 from tests.support.tables import number
+from webbamt.core.base.randomness import uniforms
+from webbamt.core.distributions.prediction import Mixture
+from webbamt.core.nodes.marginal import Marginal
 
 
 def standard(scale, rows):

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.nodes.resampling import Rows
 from tests.support.tables import number, table
+from webbamt.core.nodes.resampling import Rows
 
 
 def test_a_row_comes_as_often_as_its_weight_says():

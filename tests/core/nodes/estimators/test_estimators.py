@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from sklearn import ensemble, tree
 
-from core.nodes.estimators.elastic_net import ElasticNet
-from core.nodes.estimators.ensembles import Boosted, Forest, Tree
-from core.nodes.estimators.folds import design
-from core.nodes.estimators.growing import grow
-from core.options import LearnOptions
 from tests.support.tables import label, number, table
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.nodes.estimators.elastic_net import ElasticNet
+from webbamt.core.nodes.estimators.ensembles import Boosted, Forest, Tree
+from webbamt.core.nodes.estimators.folds import design
+from webbamt.core.nodes.estimators.growing import grow
 
 PARENTS = (label("group", 3), number("x"))
 ORACLES = {

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from core.nodes.neural.descent import BATCH, MOMENTUM, Problem, descend, log_likelihoods
-from core.nodes.neural.likelihood import LEAST_SD
-from core.nodes.neural.matrix import exp
+from webbamt.core.nodes.neural.descent import BATCH, MOMENTUM, Problem, descend, log_likelihoods
+from webbamt.core.nodes.neural.likelihood import LEAST_SD
+from webbamt.core.nodes.neural.matrix import exp
 
 POINTS, COMPONENTS = 2, 3
 EDGES = np.array([16, 32, 48, 64])

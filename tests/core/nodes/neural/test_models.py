@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from core.nodes.neural.models import Experts, Neural
-from core.options import LearnOptions
-from core.randomness import uniforms
 from tests.support.tables import label, number, table
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.randomness import uniforms
+from webbamt.core.nodes.neural.models import Experts, Neural
 
 
 def branches(rows, seed):

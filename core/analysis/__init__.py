@@ -1,0 +1,1 @@
+"""Descriptions, anomalies and quality reports."""

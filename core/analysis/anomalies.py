@@ -1,0 +1,147 @@
+"""How unusual each row is, and which of its cells make it so."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_expit, ndtri_exp
+
+from webbamt.core.analysis.tails import tail_log_odds
+from webbamt.core.base.arrays import Bools, Floats, Ints
+from webbamt.core.base.compute import parallel_map
+from webbamt.core.base.progress import Progress, portion, silent
+from webbamt.core.inference.prior import per_network, prior_cells
+from webbamt.core.inference.rows.batches import EFFORT, batch_of, each_span, solve
+from webbamt.core.inference.rows.cells import impute_cells
+from webbamt.core.inference.sampled.groups import SETTLED
+from webbamt.core.inference.sampled.patch import Cloud
+from webbamt.core.inference.sampled.posterior import LEAST_LOG, infer
+from webbamt.core.network import Network
+
+EXPLAINED_ROWS = 20_000
+"""Finding the cells to blame costs many predictions, so only this many of the worst rows get it."""
+UNUSUAL = 3.0
+"""The score above which a row is unusual."""
+_LEAST_SD = 0.5
+_SURPRISE = 6.0
+"""A cell is blamed if a typical value makes the row this much likelier in logs; the first at half of it."""
+_TIE = 0.5
+_ROUNDS = 3
+
+
+class Anomalies(NamedTuple):
+    """`scores` count the standard deviations by which a row is less likely than the network's own rows, as a
+    whole or in its most surprising family, or else by which its most extreme number lies out.
+    `blamed[row]` lists nodes, the most to blame first."""
+
+    log_likelihoods: Floats
+    scores: Floats
+    blamed: dict[int, list[int]]
+
+
+class _Usual(NamedTuple):
+    """Among the network's own rows: the mean of each node's log probability and its share of the variance of
+    their sum; and the mean and sd of a row's largest shortfall."""
+
+    means: Floats
+    variances: Floats
+    worst: float
+    worst_sd: float
+
+
+def find_anomalies(
+    network: Network, cells: Floats, progress: Progress = silent, ruled_out: Ints | None = None
+) -> Anomalies:
+    """The rows in `ruled_out` held a value that the network cannot give, which is now blank."""
+    usual, (totals, scores) = _usual(network), np.empty((2, cells.shape[1]))
+
+    def score(span: slice) -> None:
+        batch = batch_of(network, cells[:, span], np.zeros(len(cells), bool))
+        _, totals[span], settled = solve(batch)
+        observed = ~np.isnan(batch.cells)
+        spread = np.maximum(np.sqrt(usual.variances @ observed), _LEAST_SD)
+        shortfalls = np.where(batch.groups.labels == SETTLED, usual.means[:, None] - settled, -np.inf)
+        in_one_family = (shortfalls.max(axis=0) - usual.worst) / usual.worst_sd
+        as_a_whole = (usual.means @ observed - totals[span]) / spread
+        scores[span] = np.max([as_a_whole, in_one_family, _in_one_cell(network, batch.cells)[0]], axis=0)
+
+    each_span(network, len(totals), score, portion(progress, 0, 0.6), "Scoring rows")
+    if ruled_out is not None:
+        totals[ruled_out], scores[ruled_out] = -np.inf, np.inf
+    worst = np.argsort(-scores, kind="stable")[: min(EXPLAINED_ROWS, int((scores > UNUSUAL).sum()))]
+    blamed: dict[int, list[int]] = {}
+
+    def explain(span: slice) -> None:
+        blamed.update(zip(worst[span].tolist(), _blame(network, cells[:, worst[span]]), strict=True))
+
+    each_span(network, len(worst), explain, portion(progress, 0.6, 1), "Finding the cells to blame")
+    return Anomalies(totals, scores, blamed)
+
+
+def _in_one_cell(network: Network, cells: Floats) -> tuple[Floats, Ints]:
+    """The z-score of each row's most extreme number, with Bonferroni's correction, and that number's node."""
+    log_odds, tests = tail_log_odds(network, cells), 2 * sum(not c.categorical for c in network.schema)
+    return -ndtri_exp(log_expit(np.log(tests or 1) - log_odds.max(axis=0))), log_odds.argmax(axis=0)
+
+
+@per_network
+def _usual(network: Network) -> _Usual:
+    terms = np.maximum(network.log_probabilities(prior_cells(network)), LEAST_LOG)
+    means, variances = terms.mean(axis=1), terms.var(axis=1)
+    worst = (means[:, None] - terms).max(axis=0)
+    inflation = terms.sum(axis=0).var() / (variances.sum() + 1e-300)
+    return _Usual(means, inflation * variances, float(worst.mean()), max(float(worst.std()), _LEAST_SD))
+
+
+def _blame(network: Network, cells: Floats) -> list[list[int]]:
+    """Repeatedly take a row's most surprising family, and mend the member that helps the row most.
+
+    A number that is still extreme without those cells is blamed too.
+    """
+    untried, written = ~np.isnan(cells), cells
+    cells, rows = impute_cells(network, cells)[0], np.arange(cells.shape[1])
+    blamed: list[list[int]] = [[] for _ in rows]
+    members = np.eye(len(cells), dtype=bool)
+    for node, parents in enumerate(network.graph):
+        members[list(parents), node] = True
+    for turn in range(_ROUNDS):
+        surprises = _usual(network).means[:, None] - network.log_probabilities(cells.take(rows, axis=1))
+        suspects = members[:, surprises.argmax(axis=0)] & untried[:, rows]
+        gains, mended = _mend(network, cells[:, rows], suspects)
+        best = gains.max(axis=0)
+        guilty = (gains >= best - _TIE) & (best > (_SURPRISE if turn else _SURPRISE / 2))
+        for node, place in sorted(zip(*np.nonzero(guilty), strict=True), key=lambda at: -gains[at]):
+            blamed[rows[place]].append(int(node))
+        untried[:, rows] &= ~guilty
+        places = np.flatnonzero(guilty.any(axis=0))
+        nodes, rows = gains.argmax(axis=0)[places], rows[places]
+        cells[nodes, rows] = mended[nodes, places]
+        if not len(rows):
+            break
+    scores, nodes = _in_one_cell(network, np.where(untried, written, np.nan))
+    for row in np.flatnonzero(scores > UNUSUAL):
+        blamed[row].append(int(nodes[row]))
+    return blamed
+
+
+def _mend(network: Network, cells: Floats, suspects: Bools) -> tuple[Floats, Floats]:
+    """For each suspect cell of complete rows: how much likelier the row is with a typical cell of the
+    posterior in its place, and that cell."""
+    gains, mended = np.full(cells.shape, -np.inf), np.empty(cells.shape)
+
+    def mend(node: int) -> None:
+        chosen: Ints = np.flatnonzero(suspects[node])
+        known = cells[:, chosen]
+        known[node] = np.nan
+
+        def write(cloud: Cloud) -> None:
+            rows = chosen[cloud.patch.rows]
+            scores = cloud.patch.score(np.column_stack([cloud.values, cells[node, rows]]), unknown_too=True)
+            order = scores[:, :-1].argsort(axis=1)
+            middle = (np.take_along_axis(cloud.weights, order, axis=1).cumsum(axis=1) < 0.5).sum(axis=1)
+            at = np.arange(len(rows)), order[np.arange(len(rows)), middle]
+            gains[node, rows], mended[node, rows] = scores[at] - scores[:, -1], cloud.values[at]
+
+        infer(batch_of(network, known, np.arange(len(cells)) == node), EFFORT, write)
+
+    parallel_map(mend, np.flatnonzero(suspects.any(axis=1)).tolist())
+    return gains, mended

@@ -1,0 +1,164 @@
+"""The quality report: learn again on half of the rows, and judge the result on the other half."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from webbamt.core.analysis.quality.coding import coordinates
+from webbamt.core.analysis.quality.columns import associations, column_fits
+from webbamt.core.analysis.quality.results import Associations, Likelihood, Quality, Report
+from webbamt.core.analysis.quality.rows import MIN_DETECTION_ROWS, closeness, copies, detection
+from webbamt.core.base.arrays import Floats
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.progress import Progress, portion, silent
+from webbamt.core.data.outliers import screen
+from webbamt.core.data.schema import positions
+from webbamt.core.data.table import Table
+from webbamt.core.inference.forward import sample
+from webbamt.core.inference.rows.cells import log_likelihoods
+from webbamt.core.learning.pipeline import learn
+from webbamt.core.network import Network
+
+MIN_ROWS = 10
+MAX_HALF_ROWS, MAX_HALF_CELLS = 20_000, 2_000_000
+JOINT_COLUMNS = 100
+"""Detection and associations look at no more columns than this."""
+SHOWN_COLUMNS = 30
+INCOMPLETE_ROWS = 2000
+"""The held-out rows that are scored when unknown cells have to be summed out."""
+
+
+def quality_report(table: Table, options: LearnOptions, progress: Progress = silent) -> Report:
+    if table.rows < MIN_ROWS:
+        raise InputError(f"A quality report needs {MIN_ROWS} rows or more, and the table has {table.rows}.")
+    table, errors, _ = screen(table, options)
+    wanted = set(options.columns or [column.name for column in table.schema])
+    used = [at for at, column in enumerate(table.schema) if column.name in wanted]
+    half = min(table.rows // 2, MAX_HALF_ROWS, MAX_HALF_CELLS // max(len(used), 1))
+    shuffled = np.random.default_rng(options.seed).choice(table.rows, 2 * half, replace=False)
+    training, held_out = (
+        Table.of(table.schema, table.cells.take(rows, axis=1)) for rows in (shuffled[:half], shuffled[half:])
+    )
+    trial = Trial(training.select(used), held_out.select(used), options.seed)
+    notes = _notes(table.rows, half, len(used))
+    if errors:
+        notes.append("The gross errors that the network learned without count as blanks in both halves.")
+
+    again = options.model_copy(update={"bootstrap": 0, "outliers": "keep"})
+    try:
+        network = learn(
+            training, again, _stage(portion(progress, 0, 0.55), "Learning again on half the rows")
+        )
+    except InputError as error:
+        raise InputError(
+            f"The report needs to learn from {half:,} of the rows, and cannot. {error}"
+        ) from None
+    progress("Judging the network", 0.55)
+    quality = trial.judge(network)
+
+    classical = LearnOptions(preset="classic", logit=False, smoothing=1.0, seed=options.seed)
+    try:
+        baseline = learn(
+            trial.training, classical, _stage(portion(progress, 0.7, 0.85), "Learning the baseline")
+        )
+    except InputError as error:
+        baseline = None
+        notes.append(f"The classical baseline could not be learned. {error}")
+    progress("Judging the baseline", 0.85)
+    return Report(
+        training_rows=half,
+        held_out_rows=half,
+        holdout_copies=copies(trial.training.cells, trial.held_out.cells),
+        network=quality,
+        baseline=trial.judge(baseline) if baseline else None,
+        notes=tuple(notes),
+    )
+
+
+def _stage(progress: Progress, name: str) -> Progress:
+    """The learner's own stages and scores would read as if the network itself were still being learned."""
+
+    def report(stage: str, fraction: float, score: float | None = None) -> None:
+        progress(name, fraction)
+
+    return report
+
+
+def _notes(rows: int, half: int, columns: int) -> list[str]:
+    notes = [
+        f"These figures are for a model learned from {half:,} rows. The network itself learned from all "
+        f"{rows:,}, so it is likely to be somewhat better."
+    ]
+    if half < MIN_DETECTION_ROWS:
+        notes.append(f"With only {half} held-out rows, the figures are rough and detection is left out.")
+    if columns > JOINT_COLUMNS:
+        notes.append(f"Detection and associations use a random {JOINT_COLUMNS} of the {columns:,} columns.")
+    return notes
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Equally many training and held-out rows, in random order, against which any network is judged."""
+
+    training: Table
+    held_out: Table
+    seed: int
+
+    def judge(self, network: Network) -> Quality:
+        """`network` has the trial's columns, and perhaps hidden ones."""
+        places = positions(network.schema, [column.name for column in self.training.schema])
+        synthetic = np.hstack(list(sample(network, self.held_out.rows, self.seed)))[places]
+        fits = column_fits(self.training, self.held_out.cells, synthetic)
+        training, held_out, made_up = (
+            coordinates(self.training, self.held_out, cells)
+            for cells in (self.training.cells, self.held_out.cells, synthetic)
+        )
+        paired = self._associations(synthetic)
+        gaps = abs(paired - self._real_associations)[np.triu_indices(len(paired), 1)]
+        return Quality(
+            likelihood=self._likelihood(network, places),
+            detection=detection(held_out[self._joint], made_up[self._joint]),
+            closeness=closeness(training, held_out, made_up),
+            copied_rows=copies(self.training.cells, synthetic),
+            mean_distance=sum(fit.distance for fit in fits) / len(fits),
+            association_error=gaps.mean() if len(gaps) else None,
+            columns=fits,
+            associations=self._shown(paired),
+        )
+
+    def _likelihood(self, network: Network, places: list[int]) -> Likelihood:
+        # Chosen by the table alone, so that both models are scored on the same rows.
+        incomplete = self.held_out.missing.any(axis=0).cumsum()
+        rows = int((incomplete <= INCOMPLETE_ROWS).sum())
+        cells = np.full((len(network.schema), rows), np.nan)
+        cells[places] = self.held_out.cells[:, :rows]
+        scores = log_likelihoods(network, cells)
+        possible = scores[np.isfinite(scores)]
+        return Likelihood(
+            per_row=(possible / len(possible)).sum() if len(possible) else None,
+            rows=rows,
+            impossible_rows=rows - len(possible),
+        )
+
+    @cached_property
+    def _joint(self) -> list[int]:
+        shuffled = np.random.default_rng(self.seed).permutation(len(self.training.schema))
+        return sorted(shuffled[:JOINT_COLUMNS].tolist())
+
+    def _associations(self, cells: Floats) -> Floats:
+        return associations(self.training.select(self._joint), cells[self._joint])
+
+    @cached_property
+    def _real_associations(self) -> Floats:
+        return self._associations(self.held_out.cells)
+
+    def _shown(self, synthetic: Floats) -> Associations:
+        real = self._real_associations
+        kept = np.sort(np.argsort(-(real**2).sum(axis=0), kind="stable")[:SHOWN_COLUMNS])
+        return Associations(
+            columns=tuple(self.training.schema[self._joint[at]].name for at in kept),
+            real=real[np.ix_(kept, kept)].round(4).tolist(),
+            synthetic=synthetic[np.ix_(kept, kept)].round(4).tolist(),
+        )

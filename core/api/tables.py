@@ -1,0 +1,156 @@
+"""An uploaded file with predictions, fillings or anomaly scores. Its rows and columns all stay, in order."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from webbamt.core.analysis.anomalies import find_anomalies
+from webbamt.core.api.blanks import with_unknown_blanks
+from webbamt.core.base.arrays import Bools, Floats, Ints
+from webbamt.core.base.arrow import from_numpy, from_texts, text
+from webbamt.core.base.progress import Progress, silent
+from webbamt.core.base.wording import counted
+from webbamt.core.distributions.scale import Scale
+from webbamt.core.inference.evidence import node_named
+from webbamt.core.inference.rows.cells import StateForecast, impute_cells, predict_cells
+from webbamt.core.inference.sampled.patch import NEVER
+from webbamt.core.io.reading.matching import Matched
+from webbamt.core.io.reading.styles import Writer, writer
+from webbamt.core.io.writing import to_array
+from webbamt.core.network import Network
+
+IMPOSSIBLE = "impossible under the network"
+UNREAD_SCORE = 1000
+"""What an unknown state or an unreadable cell adds to an anomaly score: it outranks any likely cell."""
+
+
+def predict(network: Network, upload: Matched, target: str, progress: Progress = silent) -> pa.Table:
+    """Adds `<target>_predicted`, then each state's probability or a 90% interval, then `flags`."""
+    node = node_named(network, target)
+    upload = with_unknown_blanks(network, upload, ignored=node)
+    column, forecast = network.schema[node], predict_cells(network, upload.cells, node, progress)
+    if isinstance(forecast, StateForecast):
+        added = {"predicted": to_array(column, forecast.probabilities.argmax(axis=1).astype(np.float64))}
+        for state, probabilities in zip(column.states, forecast.probabilities.T.copy(), strict=True):
+            added[f"probability_{state}"] = from_numpy(probabilities)
+    else:
+        # A mean is not a value of the column, and rounding it like one would cost accuracy.
+        finer = (
+            column
+            if column.clock or not column.step
+            else column.model_copy(update={"step": _finer(column.step)})
+        )
+        mean = np.where(forecast.not_applicable > 0.5, np.nan, Scale.of(finer).nearest(forecast.mean))
+        added = {"predicted": to_array(finer, mean), "low": to_array(column, forecast.low)}
+        added["high"] = to_array(column, forecast.high)
+        if column.absent is not None:
+            added["not_applicable"] = from_numpy(forecast.not_applicable)
+    others = [other for other in range(len(network.schema)) if other != node]
+    named = {f"{target}_{suffix}": array for suffix, array in added.items()}
+    return _extended(upload.original, named | {"flags": _flags(upload, others, forecast.impossible)})
+
+
+def impute(network: Network, upload: Matched, progress: Progress = silent) -> pa.Table:
+    """Fills the unknown blanks of the file's columns, and adds `filled`, which names them, and `flags`."""
+    upload = with_unknown_blanks(network, upload)
+    cells, impossible = impute_cells(network, upload.cells, progress)
+    table, filled = upload.original, []
+    for node, (column, name) in enumerate(zip(network.schema, upload.present, strict=True)):
+        blank = _blanks(upload, node) & (cells[node] != column.absent)
+        if blank.any():
+            merged = _merged(table[name], blank, cells[node, blank], writer(column, upload.examples[node]))
+            table = table.set_column(table.schema.get_field_index(name), name, merged)
+            filled.append((column.name, np.flatnonzero(blank)))
+    flags = _flags(upload, range(len(cells)), impossible, blanks=False)
+    return _extended(table, {"filled": _listed(table.num_rows, filled), "flags": flags})
+
+
+def anomalies(network: Network, upload: Matched, progress: Progress = silent) -> pa.Table:
+    """Adds `log_likelihood`, `anomaly_score`, `blame` and `flags`. Infinity is written as a million."""
+    upload = with_unknown_blanks(network, upload)
+    schema, outside, unread = network.schema, [np.empty(0, np.int64)], np.zeros(upload.cells.shape[1])
+    for flag in upload.flags:
+        if flag.reason == "outside the bounds":
+            outside.append(flag.rows)
+        else:
+            unread[flag.rows] += 1
+    found = find_anomalies(network, upload.cells, progress, ruled_out=np.concatenate(outside))
+    scores = np.where(unread, np.maximum(found.scores, 0) + UNREAD_SCORE * unread, found.scores)
+    blame = [(schema[flag.column].name, flag.rows) for flag in upload.flags]
+    blame += [(schema[node].name, np.array([row])) for row, nodes in found.blamed.items() for node in nodes]
+    added = {
+        "log_likelihood": from_numpy(np.maximum(found.log_likelihoods, NEVER)),
+        "anomaly_score": from_numpy(np.minimum(scores, -NEVER).round(3) + 0.0),
+        "blame": _listed(len(found.scores), blame),
+        "flags": _flags(upload, range(len(schema)), found.log_likelihoods == -np.inf),
+    }
+    return _extended(upload.original, added)
+
+
+def impossible_notes(result: pa.Table, scored: bool) -> list[str]:
+    """A note on a result's impossible rows, if it has any. Its last column holds the flags."""
+    count = pc.sum(pc.ends_with(result.columns[-1], IMPOSSIBLE)).as_py()
+    outcome = (
+        f"Their log_likelihood of {NEVER:.0f} stands for minus infinity: leave them out of any mean."
+        if scored
+        else "Their results rest on as many of their cells as can hold together."
+    )
+    return [f"Rows that are {IMPOSSIBLE} are flagged ({counted(count, 'row')}). {outcome}"] if count else []
+
+
+def _finer(step: float) -> float:
+    return min(step, 1) / 1000
+
+
+def _blanks(upload: Matched, node: int) -> Bools:
+    """The cells that the file left blank, as against those that it lacks or that could not be read."""
+    blank: Bools = np.isnan(upload.cells[node]) & (upload.present[node] is not None)
+    for flag in upload.flags:
+        if flag.column == node:
+            blank[flag.rows] = False
+    return blank
+
+
+def _flags(upload: Matched, nodes: Iterable[int], impossible: Bools, blanks: bool = True) -> pa.Array:
+    """For each row, why some of it did not count as evidence."""
+    schema, used = upload.schema, dict.fromkeys(nodes)
+    reasons = [(f"{schema[f.column].name}: {f.reason}", f.rows) for f in upload.flags if f.column in used]
+    reasons += [
+        (f"{schema[node].name}: blank", np.flatnonzero(_blanks(upload, node))) for node in used if blanks
+    ]
+    return _listed(len(impossible), [*reasons, (IMPOSSIBLE, np.flatnonzero(impossible))])
+
+
+def _listed(count: int, entries: list[tuple[str, Ints]]) -> pa.Array:
+    """For each of `count` rows, the texts whose rows include it, joined; null if there is none."""
+    rows = np.concatenate([np.empty(0, np.int64), *(rows for _, rows in entries)])
+    texts = np.repeat(np.arange(len(entries)), [len(rows) for _, rows in entries])[
+        rows.argsort(kind="stable")
+    ]
+    counts = np.bincount(rows, minlength=count)
+    items = from_texts([words for words, _ in entries]).cast(pa.large_string()).take(from_numpy(texts))
+    lists = pa.LargeListArray.from_arrays(
+        from_numpy(np.append(0, counts.cumsum())), items, mask=from_numpy(counts == 0)
+    )
+    return pc.binary_join(lists, text("; ").cast(pa.large_string()))
+
+
+def _merged(written: pa.ChunkedArray, blank: Bools, fillings: Floats, write: Writer) -> pa.Array:
+    """The file's column with its blanks filled: in its own type if that can hold them, or else as text."""
+    distinct, index = np.unique(fillings, return_inverse=True)
+    texts = from_texts([write(cell) for cell in distinct.tolist()]).take(from_numpy(index))
+    with suppress(pa.ArrowInvalid):
+        texts = texts.cast(written.type)
+    return pc.replace_with_mask(written.cast(texts.type).combine_chunks(), from_numpy(blank), texts)
+
+
+def _extended(table: pa.Table, added: dict[str, pa.Array]) -> pa.Table:
+    """A name that the file already uses gets a number."""
+    for name, array in added.items():
+        taken = set(table.column_names)
+        free = next(n for n in (name, *(f"{name}_{i}" for i in range(2, len(taken) + 2))) if n not in taken)
+        table = table.append_column(free, array)
+    return table

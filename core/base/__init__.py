@@ -1,0 +1,1 @@
+"""Errors, arrays, threads, random streams, progress and the learning options."""

@@ -1,0 +1,128 @@
+"""The learning options: one model for the page, the API, the command line and the job."""
+
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import Field, model_validator
+
+from webbamt.core.base.plain import Plain, expecting
+
+MAX_SEED = 2**63 - 1
+Seed: TypeAlias = Annotated[int, Field(ge=0, le=MAX_SEED)]
+Arcs: TypeAlias = tuple[tuple[str, str], ...]
+ScoreName: TypeAlias = Literal["auto", "k2", "bic", "mi", "aic", "bdeu", "qnml"]
+SearchName: TypeAlias = Literal["auto", "hill_climbing", "tabu", "order", "none"]
+Regressor: TypeAlias = Literal[
+    "auto", "gaussian", "mixture", "experts", "elastic_net", "tree", "forest", "boosted"
+]
+Classifier: TypeAlias = Literal["auto", "logit", "tree", "forest", "boosted"]
+
+CLASSIC = {
+    "score": "k2",
+    "search": "hill_climbing",
+    "continuous": "gaussian",
+    "classifier": "logit",
+    "smoothing": 0,
+    "outliers": "keep",
+}
+
+
+class Constraints(Plain):
+    """What an expert knows about the graph. An arc is `[from, to]`."""
+
+    required: Arcs = Field(default=(), description="Arcs that the network must have.")
+    forbidden: Arcs = Field(default=(), description="Arcs that it must not have.")
+    start: Arcs = Field(default=(), description="Arcs that the search starts from and may remove.")
+    allowed: Arcs | None = Field(default=None, description="If given, the search adds no other arcs.")
+    roots: tuple[str, ...] = Field(default=(), description="Nodes without parents.")
+    leaves: tuple[str, ...] = Field(default=(), description="Nodes without children.")
+    tiers: tuple[tuple[str, ...], ...] = Field(
+        default=(), description="Groups of nodes, earliest first. No arc points to an earlier tier."
+    )
+
+
+class MixtureOptions(Plain):
+    criterion: Literal["bic", "aic", "mean"] = Field(
+        default="bic", description="What chooses the number of components; `mean` averages the two counts."
+    )
+    max_components: int = Field(default=10, ge=1, le=50)
+
+
+class TableRow(Plain):
+    """The probabilities of a node's states, for one state of each parent."""
+
+    given: dict[str, str] = {}
+    probabilities: dict[str, Annotated[float, Field(ge=0, le=1)]]
+
+
+Tables: TypeAlias = dict[str, tuple[TableRow, ...]]
+HiddenStates: TypeAlias = (
+    Annotated[tuple[str, ...], Field(min_length=2, max_length=50)]
+    | Annotated[int, Field(ge=2, le=50)]
+    | Literal["auto"]
+)
+_STATES = expecting('a list of 2 to 50 states, their number, or "auto"')
+
+
+class EmOptions(Plain):
+    max_iterations: int = Field(default=500, ge=1, le=100_000)
+    tolerance: float = Field(default=1e-4, ge=0, description="Stop when no parameter changes by more.")
+    restarts: int | None = Field(
+        default=None,
+        ge=0,
+        le=100,
+        description="Further random starts. By default 4 for hidden variables without `initial`, else 0.",
+    )
+    initial: Tables = Field(default={}, description="Starting tables, written as in `fixed`.")
+
+
+class LearnOptions(Plain):
+    """How to learn. Left alone, the options aim at a true graph and realistic rows."""
+
+    preset: Literal["best", "classic"] = Field(
+        default="best",
+        description="`classic` is K2, hill climbing, Gaussians, logit, no smoothing and outliers kept. "
+        "Other options override it.",
+    )
+    columns: tuple[str, ...] | None = Field(default=None, min_length=1, description="All by default.")
+    seed: Seed = Field(default=0, description="The same seed gives the same network.")
+    score: ScoreName = Field(default="auto", description="What the search maximises.")
+    search: SearchName = Field(default="auto", description="`none` keeps just the required arcs.")
+    threshold: float | None = Field(
+        default=None, ge=0, description="The least gain in score that is worth a move."
+    )
+    max_parents: int | None = Field(default=None, ge=0, le=2000, description="The most parents of any node.")
+    bins: int = Field(default=5, ge=2, le=100, description="Quantile bins of a number, for count scores.")
+    smoothing: float = Field(
+        default=1.0,
+        ge=0,
+        le=1e9,
+        description="Rows' worth of shrinkage to a pooled fit; 0 is maximum likelihood.",
+    )
+    outliers: Literal["exclude", "keep"] = Field(
+        default="exclude", description="Whether gross errors among numbers count as unknown cells."
+    )
+    continuous: Regressor = Field(default="auto", description="The model of numeric nodes.")
+    mixture: MixtureOptions = MixtureOptions()
+    logit: bool = Field(default=True, description="Whether a number may be a parent of a categorical node.")
+    classifier: Classifier = Field(
+        default="auto", description="The model of categorical nodes that have a numeric parent."
+    )
+    constraints: Constraints = Constraints()
+    hidden: dict[str, Annotated[HiddenStates, _STATES]] = Field(
+        default={},
+        max_length=20,
+        description="Hidden variables: their states, a number of states, or `auto`.",
+    )
+    fixed: Tables = Field(default={}, description="Tables that learning leaves alone.")
+    em: EmOptions = EmOptions()
+    bootstrap: int = Field(default=0, ge=0, le=10_000, description="Resamples for the confidence in arcs.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, given: Any) -> Any:
+        return CLASSIC | given if isinstance(given, dict) and given.get("preset") == "classic" else given
+
+    @property
+    def free_structure(self) -> bool:
+        """Whether arcs may come from more than the search: only if nothing about the search is named."""
+        return self.score == "auto" and self.search == "auto" and self.threshold is None

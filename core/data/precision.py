@@ -1,0 +1,69 @@
+"""The grid that a column's numbers were rounded to."""
+
+import math
+
+import numpy as np
+
+from webbamt.core.base.arrays import Floats
+from webbamt.core.base.compute import spans
+from webbamt.core.data.values import DAY
+
+SAMPLE = 256
+# Arithmetic leaves 0.30000000000000004 where 0.3 was meant.
+NOISE = 4 * np.finfo(float).eps
+CLOCK_STEPS = (DAY, 3600, 1800, 900, 300, 60)
+
+
+def blocks(values: Floats) -> list[Floats]:
+    """Pieces that stay in the processor's cache, so that a long column costs no more per row."""
+    return [values[part] for part in spans(len(values), 2**15)]
+
+
+def find_step(values: Floats, clock: str | None = None) -> float:
+    """The coarsest round step that all values are multiples of, or 0 if they are unrounded.
+
+    A step above the last digit, such as 25 or 0.5, counts only if so many different values fit it that
+    chance would do so less than once in 10,000 times.
+    """
+    if clock == "date":
+        return DAY
+    sample = values[:: max(len(values) // SAMPLE, 1)]
+    largest = max(-values.min(), values.max())
+    # With more than 14 digits, any float is close to the grid.
+    most = min(15, math.floor(14 - math.log10(largest))) if largest else 0
+    if largest >= 2**53:
+        return 0.0
+    for decimals in range(max(most, 0) + 1):
+        scale = 10**decimals
+        if _on_grid(sample, scale) and (
+            len(sample) == len(values) or all(_on_grid(part, scale) for part in blocks(values))
+        ):
+            break
+    else:
+        return 0.0
+    multiples = np.rint(sample * scale).astype(np.int64)
+    if (divisor := int(np.gcd.reduce(multiples))) != 1:
+        multiples = np.rint(values * scale).astype(np.int64)
+        divisor = int(np.gcd.reduce(multiples))
+    if clock:
+        coarse = next((step for step in CLOCK_STEPS if scale == 1 and divisor % step == 0), 1)
+    else:
+        coarse = math.gcd(divisor, scale if decimals else 10**15) if divisor else 1
+    if coarse > 1 and len(np.unique(multiples[:: max(len(multiples) // 10_000, 1)])) * math.log(
+        coarse
+    ) < math.log(1e4):
+        coarse = 1
+    return float(coarse / scale)
+
+
+def _on_grid(values: Floats, scale: int) -> bool:
+    scaled = values * scale if scale > 1 else values
+    nearest = np.rint(scaled)
+    return bool((nearest == scaled).all() or (np.abs(nearest - scaled) <= NOISE * np.abs(scaled)).all())
+
+
+def snap(values: Floats, step: float) -> None:
+    """Put values exactly on the grid, in place, by the arithmetic that sampling uses."""
+    inverse = max(np.rint(1 / step), 1) if step else 0
+    for part in blocks(values):
+        part[:] = (np.rint(part * inverse) / inverse if step else part) + 0.0  # no negative zero

@@ -1,0 +1,108 @@
+"""What the cells of a column mean."""
+
+from collections.abc import Sequence
+from typing import Literal, Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from webbamt.core.base.errors import InputError, shortened, unknown_name
+from webbamt.core.base.plain import Plain
+
+NOT_APPLICABLE = "(not applicable)"
+OTHER = "(other)"
+Identifier: TypeAlias = Literal[
+    "name",
+    "first_name",
+    "last_name",
+    "email",
+    "phone",
+    "address",
+    "card",
+    "account",
+    "national_number",
+    "key",
+]
+
+
+class Spelling(Plain):
+    """How the source wrote a column, so that files sent for prediction are read alike."""
+
+    missing: tuple[str, ...] = ()
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+
+
+class Condition(Plain):
+    """Holds where `column` has one of `states`, or is 0 if it is a number: in `share` of the rows."""
+
+    column: str
+    states: tuple[str, ...]
+    share: float = Field(ge=0, le=1)
+
+
+class Column(Plain):
+    """One variable. A cell is a state's position in `states`, a number, or NaN when it is unknown.
+
+    A datetime column holds seconds since 1970, or since midnight for a time of day.
+    """
+
+    name: str
+    kind: Literal["categorical", "numeric", "datetime"]
+    states: tuple[str, ...] = ()
+    step: float = Field(default=0.0, ge=0)
+    """Values are multiples of this, or unrounded at 0. Either it or its inverse is a whole number."""
+    lower: float | None = None
+    upper: float | None = None
+    """Natural or user-given limits, not the extremes of the data."""
+    clock: Literal["date", "datetime", "time"] | None = None
+    absent: float | None = None
+    """The cell for "not applicable": the code of the NOT_APPLICABLE state, or a number below all others."""
+    absent_if: Condition | Literal["blank"] | None = None
+    """When a blank in a file is not applicable: under a condition, or always. None if it is not recorded."""
+    mixed_blanks: bool = False
+    """Whether a blank in a file may be unknown, although the column can be not applicable."""
+    hidden: bool = False
+    spelling: Spelling = Spelling()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.categorical != bool(self.states) or len(set(self.states)) != len(self.states):
+            raise ValueError(f"{self.name!r} must list distinct states if, and only if, it is categorical")
+        if (self.kind == "datetime") != (self.clock is not None):
+            raise ValueError(f"{self.name!r} must have a clock if, and only if, it is a datetime")
+        if self.lower is not None and self.upper is not None and self.lower > self.upper:
+            raise ValueError(f"the lower bound of {self.name!r} is above its upper bound")
+        if self.categorical and self.absent is not None and self.absent not in range(self.size):
+            raise ValueError(f"the not-applicable cell of {self.name!r} is not one of its states")
+        return self
+
+    @property
+    def categorical(self) -> bool:
+        return self.kind == "categorical"
+
+    @property
+    def size(self) -> int:
+        """The number of states; 0 for a number."""
+        return len(self.states)
+
+    def code(self, state: str) -> int:
+        try:
+            return self.states.index(state)
+        except ValueError:
+            listed = ", ".join(map(repr, self.states[:50])) + (" and more" if self.size > 50 else "")
+            message = f"{self.name!r} has no state {shortened(state)!r}. Its states are {listed}."
+            raise InputError(message) from None
+
+
+Schema: TypeAlias = tuple[Column, ...]
+BLANK = Column(name="blank", kind="categorical", states=("no", "yes"))
+"""Whether some other column's cell is blank."""
+
+
+def positions(schema: Schema, names: Sequence[str]) -> list[int]:
+    """Where each named column is."""
+    index = {column.name: position for position, column in enumerate(schema)}
+    for name in names:
+        if name not in index:
+            raise unknown_name("column", name, index)
+    return [index[name] for name in names]

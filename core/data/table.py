@@ -1,0 +1,64 @@
+"""Weighted rows of coded cells: what every learner reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from webbamt.core.base.arrays import Bools, Floats, Ints
+from webbamt.core.base.randomness import uniforms
+from webbamt.core.data.schema import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`cells[column, row]` holds a state's code, a number, or NaN for an unknown cell. Never written to.
+
+    A row counts `weights[row]` times. Completions of one incomplete row share their `origins` entry,
+    so that a split keeps them on one side.
+    """
+
+    schema: Schema
+    cells: Floats
+    weights: Floats
+    origins: Ints
+
+    @classmethod
+    def of(cls, schema: Schema, cells: Floats) -> "Table":
+        """Rows that count once each."""
+        cells = np.ascontiguousarray(cells, np.float64)
+        return cls(schema, cells, np.ones(cells.shape[1]), np.arange(cells.shape[1]))
+
+    @property
+    def rows(self) -> int:
+        return len(self.weights)
+
+    @cached_property
+    def total(self) -> float:
+        """The sample size: the sum of the weights."""
+        return float(self.weights.sum())
+
+    @cached_property
+    def missing(self) -> Bools:
+        return np.isnan(self.cells)
+
+    def select(self, columns: Sequence[int]) -> "Table":
+        schema = tuple(self.schema[column] for column in columns)
+        return replace(self, schema=schema, cells=self.cells[list(columns)])
+
+    def take(self, rows: Ints | Bools) -> "Table":
+        index = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Table(self.schema, self.cells.take(index, axis=1), self.weights[index], self.origins[index])
+
+    def reweighted(self, weights: Floats) -> "Table":
+        return replace(self, weights=weights)
+
+    def lots(self, seed: int) -> Floats:
+        """A uniform number for each row, shared by rows of one origin: the basis of folds and subsamples."""
+        return uniforms(seed, -1, 0, int(self.origins.max(initial=0)) + 1)[self.origins]
+
+    def split(self, share: float, seed: int) -> tuple["Table", "Table"]:
+        """The rows to fit on, and about `share` of the rows held out."""
+        held = self.lots(seed) < share
+        return self.take(~held), self.take(held)

@@ -1,0 +1,85 @@
+"""Single cells, to and from the values that people write in JSON: states, numbers and ISO dates."""
+
+import math
+from contextlib import suppress
+from datetime import UTC, datetime, time, timedelta
+from typing import TypeAlias
+
+from webbamt.core.base.errors import InputError, shortened
+from webbamt.core.data.intervals import intervals
+from webbamt.core.data.schema import NOT_APPLICABLE, Column
+
+Value: TypeAlias = str | int | float | None
+DAY = 86_400
+EPOCH = datetime(1970, 1, 1)
+# The first and last seconds of the years 1 to 9999, which is all that ISO dates can spell.
+EARLIEST, LATEST = -62_135_596_800, 253_402_300_799
+LARGEST = 1e100
+"""The largest magnitude of a number. Sums of such squares are still finite."""
+
+
+def number_text(number: float) -> str:
+    """The shortest spelling of a number, with no `.0`."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def to_cell(column: Column, value: Value) -> float:
+    """The cell for a state, a number, an ISO date or time, or NOT_APPLICABLE. None is unknown."""
+    if value is None:
+        return math.nan
+    if value == NOT_APPLICABLE and column.absent is not None:
+        return column.absent
+    if column.categorical:
+        return float(_code(column, value))
+    try:
+        cell = _seconds(column, value) if column.clock else float(value)
+    except (ValueError, TypeError, OverflowError):
+        cell = math.nan
+    if isinstance(value, bool) or not math.isfinite(cell):
+        wanted = {None: "a number", "time": "a time such as 14:30"}.get(
+            column.clock, "a date such as 2024-12-31"
+        )
+        raise InputError(f"{column.name!r} takes {wanted}, not {shortened(repr(value))}.")
+    return cell
+
+
+def from_cell(column: Column, cell: float) -> Value:
+    """The value of a cell, or of a statistic such as a mean. None if it is unknown or not applicable."""
+    if math.isnan(cell) or cell == column.absent:
+        return None
+    if column.categorical:
+        return column.states[int(cell)]
+    if column.clock is None:
+        whole = column.step >= 1 and abs(cell) < 2**53 and cell == int(cell)
+        return int(cell) if whole else float(cell)
+    seconds = min(max(float(cell), EARLIEST), LATEST)
+    if column.clock == "date":
+        return (EPOCH + timedelta(days=min(round(seconds / DAY), LATEST // DAY))).date().isoformat()
+    moment = EPOCH + timedelta(seconds=round(seconds) if column.step >= 1 else seconds)
+    return moment.time().isoformat() if column.clock == "time" else moment.isoformat()
+
+
+def _code(column: Column, value: str | float) -> int:
+    """The state with that name, or else the interval that holds that number or date."""
+    state = _state(column, value)
+    if state not in column.states and (scale := intervals(column.states)):
+        with suppress(InputError):
+            if (code := scale.code(to_cell(scale.column(column.name), value))) is not None:
+                return code
+    return column.code(state)
+
+
+def _state(column: Column, value: str | float) -> str:
+    """States are strings, but people write the code 1 or the label true without quotes."""
+    if isinstance(value, bool):
+        return next((state for state in column.states if state.lower() == str(value).lower()), str(value))
+    return number_text(value) if isinstance(value, float) else str(value)
+
+
+def _seconds(column: Column, value: str | float) -> float:
+    if not isinstance(value, str):
+        raise TypeError
+    if column.clock == "time":
+        return (datetime.combine(EPOCH, time.fromisoformat(value), None) - EPOCH).total_seconds()
+    moment = datetime.fromisoformat(value)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -1,0 +1,1 @@
+"""Categorical distributions and Gaussian mixtures, which node models predict."""

@@ -1,0 +1,1 @@
+"""Directed acyclic graphs, their equivalence classes, and constraints on them."""

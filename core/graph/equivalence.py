@@ -1,0 +1,47 @@
+"""Which directions of arcs every equivalent graph shares."""
+
+from itertools import combinations
+
+from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.dag import Graph, arcs, children
+
+
+def settled_arcs(graph: Graph, rules: Rules | None = None) -> set[tuple[int, int]]:
+    """The arcs that point the same way in all graphs with these independences that keep the rules.
+
+    Colliders are fixed, as are arcs that may not be reversed, and Meek's (1995) four inferences find what
+    follows. The graph is itself one of the class, so they can only ever confirm an arc as it stands.
+    """
+    near = [set(parents) | set(offspring) for parents, offspring in zip(graph, children(graph), strict=True)]
+    into: list[set[int]] = [set() for _ in graph]
+    for parent, child in arcs(graph):
+        if rules and (parent in rules.required[child] or not rules.permitted[child, parent]):
+            into[child].add(parent)
+    for child, parents in enumerate(graph):
+        into[child] |= {parent for parent in parents if set(parents) - near[parent] != {parent}}
+
+    def follows(a: int, b: int) -> bool:
+        shared = into[b] & near[a]
+        return (
+            bool(into[a] - near[b])
+            or any(a in into[c] for c in shared)
+            or any(c not in near[d] and not {c, d} <= into[a] for c, d in combinations(shared, 2))
+            or any((into[c] & near[a]) - near[b] for c in shared)
+        )
+
+    unsettled = {(a, b) for a, b in arcs(graph) if a not in into[b]}
+    while found := {arc for arc in unsettled if follows(*arc)}:
+        unsettled -= found
+        for a, b in found:
+            into[b].add(a)
+    return set(arcs(graph)) - unsettled
+
+
+def distance(first: Graph, second: Graph) -> int:
+    """The structural Hamming distance between two equivalence classes: the pairs they join differently."""
+
+    def marks(graph: Graph) -> set[tuple[int, int]]:
+        pairs = set(arcs(graph))
+        return pairs | {(b, a) for a, b in pairs - settled_arcs(graph)}
+
+    return len({frozenset(arc) for arc in marks(first) ^ marks(second)})

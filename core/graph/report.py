@@ -1,0 +1,61 @@
+"""What learning found, besides the distribution itself."""
+
+from typing import Annotated, TypeAlias
+
+from pydantic import ConfigDict, Field
+
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.plain import Plain
+
+
+class ScoreReport(Plain):
+    """The graph's score and each family's part of it, in natural logs; higher is better."""
+
+    name: str
+    value: float
+    nodes: dict[str, float]
+
+
+class Arc(Plain):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    parent: str = Field(alias="from")
+    child: str = Field(alias="to")
+    strength: float | None = Field(default=None, description="From 0 (no dependence) to 1 (determined).")
+    settled: bool = Field(default=True, description="False if the reverse arc explains the data as well.")
+    presence: float | None = Field(
+        default=None, description="The share of resamples that join the two nodes."
+    )
+    direction: float | None = Field(default=None, description="The share of those that point this way.")
+
+
+class BootstrapReport(Plain):
+    resamples: int
+    threshold: float = Field(description="The presence that an arc of the averaged network needs.")
+    averaged: tuple[Arc, ...]
+
+
+class EmReport(Plain):
+    trace: tuple[float, ...] = Field(description="The log-likelihood at each iteration of the best run.")
+    iterations: int
+    converged: bool
+    restarts: tuple[float, ...] = Field(default=(), description="The final log-likelihood of every run.")
+
+
+_Minority: TypeAlias = Annotated[float, Field(ge=0, lt=0.5)]
+
+
+class Findings(Plain):
+    """Empty for an imported network."""
+
+    options: LearnOptions | None = None
+    rows: int | None = None
+    score: ScoreReport | None = None
+    arcs: tuple[Arc, ...] = ()
+    bootstrap: BootstrapReport | None = None
+    em: EmReport | None = None
+    notes: tuple[str, ...] = ()
+    suspect_shares: dict[str, tuple[_Minority, _Minority]] = {}
+    """Of a column's numbers, the low and the high outliers that were learned from, but are no rare class."""
+    timings: dict[str, float] = Field(default={}, exclude=True)
+    """Seconds by stage. Left out of the model file, so that one seed gives one file."""

@@ -1,0 +1,1 @@
+"""Exact inference: junction trees, and linear Gaussians in closed form."""

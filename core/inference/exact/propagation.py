@@ -1,0 +1,135 @@
+"""Hugin propagation (Jensen, Lauritzen and Olesen 1990) over cliques that lie end to end in one array.
+
+Evidence is collected in log space, since later findings can revive a state that earlier ones made too
+unlikely for a float. It is distributed as plain probabilities, which by then are final.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from webbamt.core.base.arrays import Floats, Ints
+from webbamt.core.base.compute import kernel, vector_kernel
+
+
+class Program(NamedTuple):
+    """Where each table starts in the array of its kind, and links that match smaller tables to cliques.
+
+    A link is (start of the clique, start in `maps`, number of outer offsets, number of inner offsets).
+    A separator links to its clique's parent; that of a root has no offsets.
+    """
+
+    clique_starts: Ints
+    separator_starts: Ints
+    factor_starts: Ints
+    state_starts: Ints
+    separator_links: Ints
+    factor_links: Ints
+    state_links: Ints
+    maps: NDArray[np.uint32]
+
+
+@vector_kernel
+def _absorb(cliques: Floats, link: Ints, maps: NDArray[np.uint32], log_table: Floats) -> None:
+    """Multiply a table into a clique, both in log space."""
+    start, first, outer, inner = link[0], link[1], link[2], link[3]
+    offsets = maps[first + outer : first + outer + inner]
+    for o in range(outer):
+        block, source = cliques[start + o * inner : start + (o + 1) * inner], log_table[maps[first + o] :]
+        for i in range(inner):
+            block[i] += source[offsets[i]]
+
+
+@vector_kernel
+def softmax(block: Floats) -> float:
+    """Turn log weights into probabilities, in place. Returns the log of their sum, which may be -inf."""
+    peak, mass = -math.inf, 0.0
+    for i in range(len(block)):
+        peak = max(peak, block[i])
+    for i in range(len(block)):
+        block[i] = 0.0 if block[i] == -math.inf else 1.0 if block[i] == peak else math.exp(block[i] - peak)
+        mass += block[i]
+    if mass <= 1:
+        return peak
+    for i in range(len(block)):
+        block[i] /= mass
+    return peak + math.log(mass)
+
+
+@kernel
+def add_margin(cliques: Floats, link: Ints, maps: NDArray[np.uint32], weight: float, table: Floats) -> None:
+    """Add to a table `weight` times the clique, summed over the variables that the table lacks."""
+    start, first, outer, inner = link[0], link[1], link[2], link[3]
+    offsets = maps[first + outer : first + outer + inner]
+    for o in range(outer):
+        block, target = cliques[start + o * inner : start + (o + 1) * inner], table[maps[first + o] :]
+        for i in range(inner):
+            target[offsets[i]] += weight * block[i]
+
+
+@kernel
+def load(program: Program, log_factors: Floats) -> Floats:
+    """The cliques' log potentials."""
+    cliques = np.zeros(program.clique_starts[-1])
+    for f in range(len(program.factor_links)):
+        _absorb(cliques, program.factor_links[f], program.maps, log_factors[program.factor_starts[f] :])
+    return cliques
+
+
+@kernel
+def calibrate(program: Program, cliques: Floats, log_likelihoods: Floats) -> float:
+    """Turn log potentials into posteriors, given each state's log-likelihood. Returns the log evidence."""
+    starts, maps, log_mass = program.clique_starts, program.maps, 0.0
+    for variable in range(len(program.state_links)):
+        states = log_likelihoods[program.state_starts[variable] : program.state_starts[variable + 1]]
+        if states.any():
+            _absorb(cliques, program.state_links[variable], maps, states)
+    messages = np.zeros(program.separator_starts[-1])
+    for c in range(len(starts) - 1):
+        message = messages[program.separator_starts[c] : program.separator_starts[c + 1]]
+        width = (starts[c + 1] - starts[c]) // len(message)
+        for s in range(len(message)):
+            message[s] = softmax(cliques[starts[c] + s * width : starts[c] + (s + 1) * width])
+        if program.separator_links[c, 2]:
+            _absorb(cliques, program.separator_links[c], maps, message)
+        else:
+            log_mass += message[0]
+    # Each clique now holds P(residual | separator), and needs only the separator's posterior.
+    for c in range(len(starts) - 2, -1, -1):
+        message = messages[program.separator_starts[c] : program.separator_starts[c + 1]]
+        if program.separator_links[c, 2]:
+            for s in range(len(message)):
+                message[s] = 0
+            add_margin(cliques, program.separator_links[c], maps, 1.0, message)
+            width = (starts[c + 1] - starts[c]) // len(message)
+            for s in range(len(message)):
+                block = cliques[starts[c] + s * width : starts[c] + (s + 1) * width]
+                for i in range(width):
+                    block[i] *= message[s]
+    return log_mass
+
+
+@kernel
+def state_posteriors(program: Program, cliques: Floats) -> Floats:
+    """Every variable's marginal, end to end."""
+    out = np.zeros(program.state_starts[-1])
+    for variable in range(len(program.state_links)):
+        add_margin(
+            cliques, program.state_links[variable], program.maps, 1.0, out[program.state_starts[variable] :]
+        )
+    return out
+
+
+@kernel
+def calibrate_row(program: Program, loaded: Floats, cells: Floats, row: int) -> tuple[Floats, float]:
+    """`calibrate` on a copy, given the observed cells of one row."""
+    log_likelihoods = np.zeros(program.state_starts[-1])
+    for variable in range(len(cells)):
+        if not math.isnan(cells[variable, row]):
+            states = log_likelihoods[program.state_starts[variable] : program.state_starts[variable + 1]]
+            for state in range(len(states)):
+                states[state] = 0 if state == cells[variable, row] else -math.inf
+    cliques = loaded.copy()
+    return cliques, calibrate(program, cliques, log_likelihoods)

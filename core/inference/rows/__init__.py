@@ -1,0 +1,1 @@
+"""The posterior of every row of a table."""

@@ -1,0 +1,1 @@
+"""Approximate inference: sequential Monte Carlo and quadrature."""

@@ -1,0 +1,1 @@
+"""Reading and writing tables, network formats and the model file."""

@@ -1,0 +1,107 @@
+"""The model file: a whole network as versioned JSON, checked on load."""
+
+from graphlib import CycleError
+from typing import Literal
+
+from pydantic import Field, ValidationError
+from pydantic_core import from_json
+
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.plain import Plain, explain
+from webbamt.core.data.schema import BLANK, Column, Schema, positions
+from webbamt.core.graph.report import Findings
+from webbamt.core.network import BlankRule, Network
+from webbamt.core.nodes.base import Conditional, StoredConditional
+
+VERSION = 2
+"""Version 2 added sparse tables, so every file of version 1 is also one of version 2."""
+
+
+class _Node(Plain):
+    column: Column
+    parents: tuple[str, ...]
+    conditional: StoredConditional
+
+
+class _File(Plain):
+    format: Literal["webbamt"]
+    version: int
+    nodes: tuple[_Node, ...] = Field(min_length=1)
+    blanks: tuple[BlankRule, ...] = ()
+    findings: Findings = Findings()
+
+
+def dumps(network: Network) -> bytes:
+    nodes = tuple(
+        _Node(column=column, parents=tuple(network.schema[p].name for p in parents), conditional=conditional)
+        for column, parents, conditional in zip(
+            network.schema, network.graph, network.conditionals, strict=True
+        )
+    )
+    file = _File(
+        format="webbamt", version=VERSION, nodes=nodes, blanks=network.blanks, findings=network.findings
+    )
+    return file.model_dump_json(by_alias=True).encode()
+
+
+def loads(text: bytes) -> Network:
+    try:
+        data = from_json(text, allow_inf_nan=False)
+    except ValueError as error:
+        raise InputError(f"The model file is not valid JSON: {error}.") from None
+    if not isinstance(data, dict) or data.get("format") != "webbamt":
+        raise InputError('This is not a webbamt model file: it lacks "format": "webbamt".')
+    if data.get("version") not in range(1, VERSION + 1):
+        raise InputError(
+            f"The model file has version {data.get('version')!r}, and this webbamt reads up to {VERSION}. "
+            "Upgrade webbamt."
+        )
+    try:
+        file = _File.model_validate(data)
+    except ValidationError as error:
+        raise InputError(f"The model file is damaged: {explain(error)}.") from None
+    schema = tuple(node.column for node in file.nodes)
+    index = iter(positions(schema, [parent for node in file.nodes for parent in node.parents]))
+    graph = tuple(tuple(next(index) for _ in node.parents) for node in file.nodes)
+    network = Network(
+        schema, graph, tuple(node.conditional for node in file.nodes), file.blanks, file.findings
+    )
+    check(network)
+    return network
+
+
+def check(network: Network) -> None:
+    """Refuse a network that is not safe to compute with, naming the node at fault."""
+    schema = network.schema
+    names: set[str] = set()
+    for node, column in enumerate(schema):
+        if column.name in names:
+            raise InputError(f"Two nodes are named {column.name!r}. Rename one.")
+        names.add(column.name)
+        if len(set(network.graph[node])) != len(network.graph[node]):
+            raise InputError(f"Node {column.name!r} lists a parent twice.")
+        _check_node(column.name, network.conditionals[node], column, network.parent_columns(node))
+    try:
+        _ = network.order
+    except CycleError as error:
+        cycle = " → ".join(schema[node].name for node in error.args[1])
+        raise InputError(f"The arcs form a cycle: {cycle}.") from None
+    if any(arc.parent not in names or arc.child not in names for arc in network.findings.arcs):
+        raise InputError("The model file is damaged: its findings name a node that it does not have.")
+    ruled: set[int] = set()
+    for rule in network.blanks:
+        if (
+            not all(0 <= j < len(schema) for j in (rule.column, *rule.parents))
+            or set(rule.blank_parents) - ruled
+        ):
+            raise InputError("The model file is damaged: a rule for blanks names an unknown column.")
+        parents = (*(schema[j] for j in rule.parents), *[BLANK] * len(rule.blank_parents))
+        _check_node(schema[rule.column].name, rule.conditional, BLANK, parents)
+        ruled.add(rule.column)
+
+
+def _check_node(name: str, conditional: Conditional, child: Column, parents: Schema) -> None:
+    try:
+        conditional.check(child, parents)
+    except ValueError as error:
+        raise InputError(f"Node {name!r} is not valid: {error}.") from None

@@ -1,0 +1,79 @@
+"""What the reader found in a file, as it is shown to the user."""
+
+from collections.abc import Collection
+
+from pydantic import Field
+
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.plain import Plain
+from webbamt.core.data.schema import Identifier
+from webbamt.core.io.reading.options import ColumnOptions, Kind, ReadOptions
+
+
+class Histogram(Plain):
+    """Counts for the commonest `labels`, or for the bins between `edges` (seconds, for dates and times)."""
+
+    counts: tuple[int, ...] = ()
+    labels: tuple[str, ...] = ()
+    edges: tuple[float, ...] = ()
+
+
+class Choice(Plain):
+    label: str
+    options: ColumnOptions = Field(description="What to set on the column to make this choice.")
+
+
+class Doubt(Plain):
+    """A column that can be read in more than one way. It is left out until the user chooses."""
+
+    message: str
+    choices: tuple[Choice, ...]
+
+
+class EncodingChoice(Plain):
+    """One way to read the letters of a file that is not Unicode."""
+
+    encoding: str = Field(description="What to set as the file's `encoding` to make this choice.")
+    label: str
+    example: str = Field(description="A word of the file, read in this way.")
+
+
+class ColumnProfile(Plain):
+    name: str
+    kind: Kind
+    identifier: Identifier | None = Field(
+        default=None, description="What it is taken for, if it identifies people or records."
+    )
+    states: tuple[str, ...] = ()
+    min: int | float | str | None = Field(default=None, description="A number, or an ISO date or time.")
+    max: int | float | str | None = None
+    step: float | None = Field(default=None, description="The precision; 0 for unrounded numbers.")
+    missing: int = Field(default=0, description="The number of blank cells, whatever they mean.")
+    histogram: Histogram = Histogram()
+    notes: tuple[str, ...] = ()
+    settings: ColumnOptions = Field(default=ColumnOptions(), description="In force, inferred or chosen.")
+    doubt: Doubt | None = None
+
+
+class Profile(Plain):
+    rows: int
+    columns: tuple[ColumnProfile, ...] = Field(description="All of the file's, with the ignored ones.")
+    notes: tuple[str, ...] = Field(default=(), description="On the file, then on each column by name.")
+    file_notes: tuple[str, ...] = Field(default=(), description="The notes on the file alone.")
+    preview: tuple[tuple[str, ...], ...] = Field(default=(), description="The first rows, as written.")
+    sheets: tuple[str, ...] = ()
+    encodings: tuple[EncodingChoice, ...] = Field(default=(), description="The one in force comes first.")
+    doubt: str | None = Field(default=None, description="Set while one of the `encodings` must be chosen.")
+    settings: ReadOptions = Field(default=ReadOptions(), description="The file's settings in force.")
+
+    def check_ready(self, columns: Collection[str] | None = None) -> None:
+        """Refuse to learn from `columns` (all by default) while one is left out, or anything is in doubt."""
+        if self.doubt:
+            raise InputError(self.doubt)
+        wanted = [column for column in self.columns if columns is None or column.name in columns]
+        if doubts := [column.doubt.message for column in wanted if column.doubt]:
+            raise InputError(" ".join(doubts[:5]))
+        ignored = [column.name for column in wanted if column.kind == "ignored"]
+        if ignored and (columns is not None or len(ignored) == len(wanted)):
+            every = "Every column" if columns is None else f"Column {ignored[0]!r}"
+            raise InputError(f"{every} is left out. To learn from a column, set its `kind`.")

@@ -1,0 +1,45 @@
+"""Files that store a type for each column: their numbers stay numbers, and all else becomes text."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from webbamt.core.base.arrow import from_texts
+from webbamt.core.io.reading.options import Limits
+from webbamt.core.io.reading.raw import check_bytes
+
+
+def plain_columns(columns: Sequence[pa.ChunkedArray], limits: Limits) -> list[pa.ChunkedArray]:
+    # Repeated text is measured before it is written out, for a small file can hold a great deal of it.
+    check_bytes(sum(_text_size(chunk) for column in columns for chunk in column.chunks), limits)
+    return [_plain(column) for column in columns]
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+
+
+def _text_size(array: pa.Array) -> int:
+    if not pa.types.is_dictionary(array.type) or not is_text(array.type.value_type):
+        return 0
+    return pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_duration(column.type):
+        ticks = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[column.type.unit]
+        return pc.divide(column.cast(pa.int64()).cast(pa.float64(), safe=False), float(ticks))
+    if pa.types.is_integer(column.type) or pa.types.is_float64(column.type):
+        return column
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        # By way of its shortest spelling, a float32 0.1 stays 0.1.
+        return column.cast(pa.string()).cast(pa.float64())
+    try:
+        return column.cast(pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return pa.chunked_array(
+            [from_texts([None if value is None else str(value) for value in column.to_pylist()])]
+        )

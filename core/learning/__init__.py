@@ -1,0 +1,1 @@
+"""From a table and the options to a network."""

@@ -1,1 +1,0 @@
-"""What a network says about the rows of an uploaded table."""

@@ -1,0 +1,1 @@
+"""Scores, searches, and the confidence in arcs."""

@@ -1,0 +1,87 @@
+"""Confidence in arcs, from searching resamples of the rows (Friedman, Goldszmidt and Wyner 1999)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import count
+
+import numpy as np
+
+from webbamt.core.base.compute import parallel_map
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.progress import Progress, silent
+from webbamt.core.data.schema import Schema, positions
+from webbamt.core.data.table import Table
+from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.dag import Graph, arcs
+from webbamt.core.graph.equivalence import settled_arcs
+from webbamt.core.graph.report import Arc, BootstrapReport
+from webbamt.core.structure.search import find_graph
+
+MAJORITY = 0.5
+
+
+def resample(table: Table, seed: int, number: int) -> Table:
+    """As many rows again, drawn with replacement. The completions of one row are drawn together."""
+    units = np.unique(table.origins, return_inverse=True)[1]
+    masses = np.bincount(units, table.weights)
+    draws = np.random.default_rng([seed, number]).multinomial(
+        max(1, round(table.total)), masses / masses.sum()
+    )
+    weights = table.weights * (draws / np.where(masses > 0, masses, 1))[units]
+    return table.reweighted(weights).take(weights > 0)
+
+
+def resample_graphs(
+    table: Table, options: LearnOptions, rules: Rules, numbers: Sequence[int], progress: Progress = silent
+) -> list[Graph]:
+    """The graphs of some resamples. Each depends on the seed and its number alone."""
+    finished = count(1)
+
+    def search(number: int) -> Graph:
+        graph = find_graph(resample(table, options.seed, number), options, rules).graph
+        progress("Resampling the rows", next(finished) / len(numbers))
+        return graph
+
+    return parallel_map(search, numbers)
+
+
+def summarise(
+    schema: Schema, learned: Sequence[Arc], graphs: Sequence[Graph], rules: Rules
+) -> tuple[tuple[Arc, ...], BootstrapReport]:
+    """The learned arcs with their confidence, and the averaged network.
+
+    An arc whose direction a resample leaves unsettled counts half for each way. The averaged network takes
+    the pairs that most resamples join, surest first, each the likelier way that keeps the rules.
+    """
+    found = Counter(arc for graph in graphs for arc in arcs(graph))
+    votes: dict[tuple[int, int], float] = defaultdict(float)
+    for graph, times in Counter(graphs).items():
+        settled = settled_arcs(graph, rules)
+        for a, b in arcs(graph):
+            share = 1.0 if (a, b) in settled else 0.5
+            votes[a, b] += times * share
+            votes[b, a] += times * (1 - share)
+
+    def confidence(a: int, b: int) -> dict[str, float | None]:
+        joined = found[a, b] + found[b, a]
+        return {"presence": joined / len(graphs), "direction": votes[a, b] / joined if joined else None}
+
+    ends = positions(schema, [name for arc in learned for name in (arc.parent, arc.child)])
+    pairs = list(zip(ends[::2], ends[1::2], strict=True))
+    own = set(pairs)
+    common = [(a, b) for a, b in votes if found[a, b] + found[b, a] > MAJORITY * len(graphs)]
+    parents = [list(family) for family in rules.required]
+    # Ties follow the learned network, so that unsettled arcs do not meet in colliders that nobody found.
+    for a, b in sorted(common, key=lambda arc: (-votes[arc], arc not in own, -found[arc], arc)):
+        if rules.may_add(parents, a, b):
+            parents[b].append(a)
+    graph = tuple(tuple(sorted(family)) for family in parents)
+    settled = settled_arcs(graph, rules)
+    averaged = tuple(
+        Arc.model_validate(
+            {"from": schema[a].name, "to": schema[b].name, "settled": (a, b) in settled, **confidence(a, b)}
+        )
+        for a, b in arcs(graph)
+    )
+    rated = tuple(arc.model_copy(update=confidence(*pair)) for arc, pair in zip(learned, pairs, strict=True))
+    return rated, BootstrapReport(resamples=len(graphs), threshold=MAJORITY, averaged=averaged)

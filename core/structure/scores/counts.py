@@ -1,0 +1,47 @@
+"""Scores of counted states, with numbers cut into quantile bins."""
+
+from typing import Self
+
+import numpy as np
+
+from webbamt.core.base.arrays import Floats, Ints
+from webbamt.core.base.compute import parallel_map
+from webbamt.core.data.table import Table
+from webbamt.core.structure.scores.base import KernelScore
+from webbamt.core.structure.scores.bitsets import fill_by_bits, pack
+from webbamt.core.structure.scores.formulas import Formula
+from webbamt.core.structure.scores.groups import Codes, fill_by_rows
+from webbamt.core.structure.scores.ranks import quantile_bins
+
+
+class CountScore(KernelScore):
+    def __init__(self, codes: Codes, sizes: Ints, weights: Floats, formula: Formula) -> None:
+        self.codes, self.sizes, self.weights, self.formula = codes, sizes, weights, formula
+        self.total, self.cost = formula.total, (0, len(weights))
+        self._bits = pack(codes, sizes, weights)
+        self.effort = 1000 + len(weights) * (10 if self._bits is None else 0.5)
+
+    @classmethod
+    def of(cls, table: Table, kind: int, weight: float = 0.0, bins: int = 1) -> Self:
+        """`weight` is the penalty for each parameter. With one bin, numbers play no part."""
+        sizes = np.array([column.size or 1 for column in table.schema])
+        codes = np.zeros(table.cells.shape, np.uint16 if sizes.max() <= 1 << 16 else np.uint32)
+
+        def cut(node: int) -> None:
+            absent = table.schema[node].absent
+            codes[node], sizes[node] = quantile_bins(table.cells[node], table.weights, bins, absent)
+
+        for node, column in enumerate(table.schema):
+            if column.categorical:
+                codes[node] = table.cells[node]
+        if bins > 1:
+            parallel_map(cut, [node for node, column in enumerate(table.schema) if not column.categorical])
+        return cls(codes, sizes, table.weights, Formula(kind, weight, table.total))
+
+    def _fill(self, children: Ints, parents: Ints, others: Ints, scores: Floats) -> None:
+        if self._bits is not None:
+            fill_by_bits(self._bits, self.formula, children, parents, others, scores)
+        if np.isnan(scores).any():
+            fill_by_rows(
+                self.codes, self.sizes, self.weights, self.formula, children, parents, others, scores
+            )

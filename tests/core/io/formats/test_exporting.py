@@ -1,0 +1,123 @@
+import io
+
+import networkx
+import numpy as np
+import pyagrum
+import pydot
+import pytest
+from hypothesis import given
+
+from tests.support.exchange import (
+    AWKWARD,
+    TABULAR,
+    awkward_network,
+    discrete_networks,
+    mixed_network,
+    posterior,
+    random_tables,
+)
+from webbamt.core.base.errors import InputError
+from webbamt.core.graph.dag import arcs
+from webbamt.core.io.formats.exporting import export
+from webbamt.core.io.formats.importing import read_network
+
+SUFFIXES = {"bif": "bif", "xmlbif": "bifxml", "net": "net", "xdsl": "xdsl"}
+
+
+def assert_same(network, back):
+    assert (back.schema, back.graph) == (network.schema, network.graph)
+    for ours, theirs in zip(network.conditionals, back.conditionals, strict=True):
+        assert np.array_equal(ours.probabilities, theirs.probabilities)
+
+
+@pytest.mark.parametrize("format", [*TABULAR, "json"])
+@given(network=discrete_networks())
+def test_random_networks_come_back_exactly(format, network):
+    assert_same(network, read_network(export(network, format)[0]))
+
+
+@pytest.mark.parametrize("format", TABULAR)
+def test_awkward_names_come_back(format):
+    data, notes = export(awkward_network(), format)
+    assert_same(awkward_network(), read_network(data))
+    assert "restores them" in notes[0]
+
+
+@pytest.mark.parametrize("format", TABULAR)
+def test_plain_names_are_left_alone(format):
+    data, notes = export(random_tables({"rain_1": ["no", "Yes"]}, {"rain_1": []}), format)
+    assert b"rain_1" in data
+    assert notes == ()
+
+
+def test_names_edited_in_another_program_win_over_the_record():
+    data, _ = export(random_tables({"a b": ["x y", "z z"]}, {"a b": []}), "bif")
+    (column,) = read_network(data.replace(b"a_b ", b"age ").replace(b"z_z }", b"old }")).schema
+    assert (column.name, column.states) == ("age", ("x y", "old"))
+
+
+def open_in_pyagrum(network, format, folder):
+    path = folder / f"network.{SUFFIXES[format]}"
+    data, _ = export(network, format)
+    path.write_bytes(data)
+    return pyagrum.loadBN(str(path)), read_network(data)
+
+
+@pytest.mark.parametrize("make", [awkward_network, mixed_network])
+@pytest.mark.parametrize("format", ["bif", "xmlbif", "net"])
+def test_pyagrum_finds_the_same_posteriors(format, make, tmp_path):
+    theirs, ours = open_in_pyagrum(make(), format, tmp_path)
+    engine = pyagrum.LazyPropagation(theirs)
+    engine.addEvidence(3, 1)
+    for node, column in enumerate(ours.schema):
+        found = engine.posterior(node).toarray()[: column.size]
+        assert found == pytest.approx(posterior(ours, node, {3: 1}), abs=1e-6)
+
+
+def test_pyagrum_opens_xdsl(tmp_path):
+    """On a chain, since it takes several parents in the reverse of GeNIe's order."""
+    names = list(AWKWARD)
+    chain = random_tables(AWKWARD, {name: names[at + 1 : at + 2] for at, name in enumerate(names)})
+    theirs, ours = open_in_pyagrum(chain, "xdsl", tmp_path)
+    engine = pyagrum.LazyPropagation(theirs)
+    for node, column in enumerate(ours.schema):
+        assert engine.posterior(column.name).toarray()[: column.size] == pytest.approx(posterior(ours, node))
+    assert "pyAgrum" in export(awkward_network(), "xdsl")[1][-1]
+
+
+@pytest.mark.parametrize("format", TABULAR)
+def test_files_that_pyagrum_saves(format, tmp_path):
+    pyagrum.initRandom(1)
+    theirs, path = pyagrum.fastBN("a[2]->d{u|v|w}<-b[3];c[4]->d;a->b"), tmp_path / f"n.{SUFFIXES[format]}"
+    pyagrum.saveBN(theirs, str(path))
+    ours, engine = read_network(path.read_bytes()), pyagrum.LazyPropagation(theirs)
+    for node, column in enumerate(ours.schema):
+        assert posterior(ours, node) == pytest.approx(engine.posterior(column.name).toarray(), abs=1e-5)
+
+
+@pytest.mark.parametrize("format", TABULAR)
+def test_the_file_and_the_notes_say_that_numbers_are_binned(format):
+    data, notes = export(mixed_network(), format)
+    assert b"bins" in data
+    assert "'size', 'cost'" in notes[0]
+
+
+def test_graphml_holds_the_graph():
+    network = awkward_network()
+    names, graph = list(AWKWARD), networkx.read_graphml(io.BytesIO(export(network, "graphml")[0]))
+    assert list(graph) == names
+    assert set(graph.edges) == {(names[parent], names[child]) for parent, child in arcs(network.graph)}
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_dot_quotes_every_name():
+    states = {name: ["x"] for name in ('a"b', "<i>", "a:b\\", "node")}
+    network = random_tables(states, {**dict.fromkeys(states, ()), "node": ['a"b', "a:b\\"]})
+    (graph,) = pydot.graph_from_dot_data(export(network, "dot")[0].decode())
+    assert [node.get_name() for node in graph.get_nodes()] == ['"a\\"b"', '"<i>"', '"a:b\\\\"', '"node"']
+    assert [edge.get_source() for edge in graph.get_edges()] == ['"a\\"b"', '"a:b\\\\"']
+
+
+def test_an_unknown_format_is_refused():
+    with pytest.raises(InputError, match="Did you mean 'xdsl'"):
+        export(awkward_network(), "xdls")

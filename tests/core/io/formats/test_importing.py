@@ -1,0 +1,308 @@
+import gzip
+import random
+import re
+import tracemalloc
+
+import pytest
+
+from tests.support.exchange import mixed_network, random_tables
+from webbamt.core.base.errors import InputError
+from webbamt.core.io.formats import discrete, xml_tree
+from webbamt.core.io.formats.exporting import export
+from webbamt.core.io.formats.importing import read_network
+
+# P(wet | rain, wind), with the parents' sizes unequal so that a wrong order of entries cannot pass.
+WET = [[[0.1, 0.9], [0.2, 0.8], [0.3, 0.7]], [[0.4, 0.6], [0.55, 0.45], [0.75, 0.25]]]
+FLAT = "0.1 0.9 0.2 0.8 0.3 0.7 0.4 0.6 0.55 0.45 0.75 0.25"
+ROWS = """(no, calm) 0.1, 0.9;
+  (yes, calm) 0.4, 0.6;
+  (no, fresh) 0.2, 0.8;
+  (yes, fresh) 0.55, 0.45;
+  (no, gale) 0.3, 0.7;
+  (yes, gale) 0.75, 0.25;"""
+BIF = f"""network lawn {{ }}
+variable rain {{ type discrete [ 2 ] {{ no, yes }}; }}
+variable wind {{ type discrete [ 3 ] {{ calm, fresh, gale }}; }}
+variable wet {{ type discrete [ 2 ] {{ no, yes }}; }}
+probability ( rain ) {{ table 0.8, 0.2; }}
+probability ( wind ) {{ table 0.5, 0.3, 0.2; }}
+probability ( wet | rain, wind ) {{
+  {ROWS}
+}}
+"""
+DATA = "data = (((0.1 0.9) (0.2 0.8) (0.3 0.7)) % dry\n ((0.4 0.6) (0.55 0.45) (0.75 0.25)));"
+NET = f"""net {{ HR_Desc = "50 % of \\"it\\"; {{}}"; }}
+node rain {{ states = ("no" "yes"); }}
+discrete node wind {{ label = ""; states = ("calm" "fresh" "gale"); }}
+node wet {{ states = ("no" "yes"); }}
+potential (rain) {{ data = (0.8 0.2); }}
+potential (wind |) {{ data = (0.5 0.3 0.2); experience = 10; }}
+potential (wet | rain wind) {{ {DATA} }}
+"""
+XMLBIF = f"""<?xml version="1.0"?>
+<!DOCTYPE BIF [ <!ELEMENT BIF ( NETWORK )*> ]>
+<BIF VERSION="0.3"><NETWORK><NAME>lawn</NAME>
+<VARIABLE TYPE="nature"><NAME>rain</NAME><OUTCOME>no</OUTCOME><OUTCOME>yes</OUTCOME></VARIABLE>
+<VARIABLE><NAME>wind</NAME><OUTCOME>calm</OUTCOME><OUTCOME>fresh</OUTCOME><OUTCOME>gale</OUTCOME></VARIABLE>
+<VARIABLE><NAME>wet</NAME><OUTCOME>no</OUTCOME><OUTCOME>yes</OUTCOME></VARIABLE>
+<DEFINITION><FOR>rain</FOR><TABLE>0.8 <!-- wet days --> 0.2</TABLE></DEFINITION>
+<DEFINITION><FOR>wind</FOR><TABLE>0.5 0.3 0.2</TABLE></DEFINITION>
+<DEFINITION><FOR>wet</FOR><GIVEN>rain</GIVEN><GIVEN>wind</GIVEN><TABLE>{FLAT}</TABLE></DEFINITION>
+</NETWORK></BIF>
+"""
+RAIN = '<cpt id="rain"><state id="no"/><state id="yes"/><probabilities>0.8 0.2</probabilities></cpt>'
+XDSL = f"""<?xml version="1.0" encoding="ISO-8859-1"?>
+<smile version="1.0" id="lawn"><nodes>
+{RAIN}
+<cpt id="wind"><state id="calm"/><state id="fresh"/><state id="gale"/>
+<probabilities>0.5 0.3 0.2</probabilities></cpt>
+<cpt id="wet"><state id="no"/><state id="yes"/><parents>rain wind</parents>
+<probabilities>{FLAT}</probabilities></cpt>
+</nodes></smile>
+"""
+TEXTS = {"bif": BIF, "net": NET, "xmlbif": XMLBIF, "xdsl": XDSL}
+VARIANTS = {
+    **TEXTS,
+    "bif table": BIF.replace(ROWS, "table 0.1 0.2 0.3 0.4 0.55 0.75 0.9 0.8 0.7 0.6 0.45 0.25;"),
+    "bif default": BIF.replace("(no, calm)", "default"),
+    "bif quoted": re.sub(r"\b(no|yes|rain|wind|wet)\b", r'"\1"', BIF).replace(",", "").replace("|", ""),
+    "bif remarks": "Typed in by hand.\n"
+    + BIF.replace(";", "; // so }\n /* and\n ; */").replace("}\n", "}\n\n"),
+    "bif properties": BIF.replace("{ type", '{ property url = http://a/b ; property "x; y"; type'),
+    "bif tables first": "\n".join([*BIF.splitlines()[4:], *BIF.splitlines()[:4]]),
+    "net class": "% saved\nclass lawn {\n inputs = ();\n" + NET.split("\n", 1)[1] + "} % end",
+    "net flat": NET.replace(DATA, f"data = ({FLAT});"),
+    "net unquoted": NET.replace('("no" "yes")', "(no yes)"),
+    "xmlbif lower case": re.sub(r"</?[A-Z]+", lambda tag: tag[0].lower(), XMLBIF),
+}
+
+
+def read(text):
+    return read_network(text.encode())
+
+
+def assert_lawn(network):
+    assert [column.name for column in network.schema] == ["rain", "wind", "wet"]
+    assert network.schema[1].states == ("calm", "fresh", "gale")
+    assert network.graph == ((), (), (0, 1))
+    assert network.conditionals[2].probabilities.reshape(2, 3, 2).tolist() == WET
+    assert network.findings.notes == ()
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_every_spelling_gives_the_same_network(variant):
+    assert_lawn(read(VARIANTS[variant]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("format", ["bif", "net", "xmlbif", "json"])
+def test_as_a_windows_editor_saves_it_and_gzipped(format, encoding):
+    text = TEXTS.get(format) or export(read(BIF), "json")[0].decode()
+    assert_lawn(read_network(gzip.compress(text.replace("\n", "\r\n").encode(encoding))))
+
+
+@pytest.mark.parametrize("state", ["très fort", "сильный", "(1_20]", ">=7.5", "12+/x"])
+def test_bif_states_as_other_programs_leave_them(state):
+    assert read(BIF.replace("gale", state)).schema[1].states[2] == state
+
+
+@pytest.mark.parametrize(("state", "encoding"), [("København", "cp1252"), ("сильный ветер", "cp1251")])
+def test_windows_code_pages(state, encoding):
+    network = read_network(NET.replace("gale", state).encode(encoding))
+    assert network.schema[1].states[2] == state
+    assert encoding in network.findings.notes[0]
+
+
+def test_parents_in_any_order():
+    network = read(re.sub(r"\((no|yes), (\w+)\)", r"(\2, \1)", BIF).replace("rain, wind", "wind, rain"))
+    assert_lawn(network)
+
+
+def test_deterministic_xdsl_node():
+    text = XDSL.replace('<cpt id="wet">', '<deterministic id="wet">').replace(
+        f"<probabilities>{FLAT}</probabilities></cpt>",
+        "<resultingstates>no no yes yes yes no</resultingstates></deterministic>",
+    )
+    assert read(text).conditionals[2].probabilities[:, 1].tolist() == [0, 0, 1, 1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "states"),
+    [
+        ("subtype = interval; state_values = (0 5 infinity);", ("0 to 5", "5 to infinity")),
+        ("subtype = number; state_values = (1 3);", ("1", "3")),
+        ("subtype = boolean;", ("false", "true")),
+    ],
+)
+def test_unlabelled_hugin_states(attributes, states):
+    assert read(NET.replace('("no" "yes");', f'("" ""); {attributes}', 1)).schema[0].states == states
+
+
+def test_hugin_potential_without_data_is_uniform_and_noted():
+    network = read(NET.replace("data = (0.8 0.2);", ""))
+    assert network.conditionals[0].probabilities.tolist() == [[0.5, 0.5]]
+    assert "'rain'" in network.findings.notes[0]
+
+
+def test_rounded_rows_are_scaled_and_noted():
+    network = read(BIF.replace("0.5, 0.3, 0.2", "0.33, 0.33, 0.33"))
+    assert network.conditionals[1].probabilities[0] == pytest.approx([1 / 3] * 3, abs=1e-15)
+    assert "'wind'" in network.findings.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("format", "old", "new", "message"),
+    [
+        ("bif", "0.55, 0.45", "0.55, 0.55", "Line 7: .*'wet' given rain = yes, wind = fresh sum to 1.1"),
+        ("bif", "0.55, 0.45", "0.55", "Line 11: a row of 'wet' has 1 entries and needs 2"),
+        ("bif", "0.55, 0.45", "0.55, O.45", "Line 11: .*'O.45', which is not a number"),
+        ("bif", "0.55, 0.45", "nan, 0.45", "negative or not finite"),
+        ("bif", "0.55, 0.45", "1.5, -0.5", "negative or not finite"),
+        ("bif", "0.55, 0.45;", "0.55, 0.45", "Line 11: .*';'"),
+        ("bif", "(yes, gale)", "(yes, storm)", "Line 13: 'wind' has no state 'storm'"),
+        ("bif", "(yes, gale)", "(no, gale)", "Line 13: .*given twice"),
+        ("bif", "(no, gale) 0.3, 0.7;", "", "Line 7: .*no probabilities given rain = no, wind = gale"),
+        ("bif", "rain, wind )", "rain, snow )", "Line 7: .*'snow', which is not a declared node"),
+        ("bif", "rain, wind )", "rain, rain )", "Line 7: .*names 'rain' twice"),
+        ("bif", "[ 3 ]", "[ 4 ]", "Line 3: 'wind' lists 3 states"),
+        ("bif", "fresh, gale", "calm, gale", "Line 3: 'wind' has the state 'calm' twice"),
+        ("bif", "variable wind", "variable rain", "Line 3: .*declared twice"),
+        ("bif", "discrete [ 3 ] { calm, fresh, gale }", "continuous", "Line 3: 'wind' .* 'continuous'"),
+        ("bif", "table 0.8", "tabel 0.8", "Line 5: expected .*'table numbers;'.* but found 'tabel"),
+        ("bif", "( rain ) { table", "( rain | wet ) { default", "cycle: .*rain"),
+        ("bif", "0.25;\n}", "0.25;", "Line 13: the file ends"),
+        ("net", "discrete node", "continuous node", "Line 3: 'wind' .* 'continuous'"),
+        ("net", "discrete node", "decision", "Line 3: 'wind' .* 'decision'"),
+        ("net", "discrete node", "utility", "Line 3: 'wind' .* 'utility'"),
+        ("net", "data = (0.8 0.2)", "model_data = (Binomial (1, 0.2))", "Line 5: 'rain' .* 'expression'"),
+        ("net", "(0.8 0.2)", "((0.8 0.2)", "Line 5: the brackets"),
+        ("net", "(0.8 0.2)", "(" * 70 + "0.8 0.2" + ")" * 70, "Line 5: brackets nest deeper"),
+        ("net", "(0.8 0.2)", "(0.8 0.1 0.1)", "Line 5: .*has 3 entries and needs 2"),
+        ("net", "potential (rain) { data = (0.8 0.2); }", "", "Line 2: 'rain' has no table"),
+        ("net", "potential (wind |)", "potential (rain)", "Line 6: 'rain' has a second table"),
+        ("net", 'label = "";', 'label = ""', "Line 3: a ';' is missing"),
+        ("net", "experience = 10;", "experience = 10", "Line 6: expected"),
+        ("xmlbif", '"nature"', '"decision"', "Line 4: 'rain' .* 'decision'"),
+        ("xmlbif", "<FOR>wind</FOR>", "", "Line 8: <definition> needs one <for>"),
+        ("xmlbif", "<FOR>wind</FOR>", "<FOR>wind</FRO>", "Line 8: .*mismatched tag"),
+        ("xmlbif", "<!ELEMENT BIF ( NETWORK )*>", '<!ENTITY a "b">', "Line 2: XML entities are not allowed"),
+        ("xmlbif", "lawn", "<a>" * 70 + "</a>" * 70, "Line 3: elements nest deeper"),
+        ("xdsl", RAIN, RAIN.replace("cpt", "utility"), "Line 3: 'rain' .* 'utility'"),
+        ("xdsl", RAIN, RAIN.replace("cpt", "noisymax"), "Line 3: 'rain' .* 'noisymax'"),
+        ("xdsl", 'id="rain"', 'id="rain" dynamic="plate"', "Line 3: 'rain' .* 'temporal'"),
+        ("xdsl", "ISO-8859-1", "runic", "Line 1: .*encoding"),
+        ("xdsl", "smile", "html", "Line 2: the XML starts with 'html'"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_a_fault_gets_its_line_and_cause(format, old, new, message):
+    assert old in TEXTS[format]
+    with pytest.raises(InputError, match=message):
+        read(TEXTS[format].replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b" \n", "empty"),
+        (b"a,b\n1,2\n", "not a network file"),
+        (bytes(range(256)), "not a network file"),
+        (BIF.encode("utf-16")[:-1], "not text"),
+        (gzip.compress(BIF.encode(), mtime=0)[:-20], "cut off"),
+        (b'{"nodes": ' + b"[" * 10_000, "not valid JSON"),
+    ],
+    ids=range(6),
+)
+def test_other_files_are_refused(data, message):
+    with pytest.raises(InputError, match=message):
+        read_network(data)
+
+
+def peak_memory(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_unpacking_stops_at_the_limit():
+    packed = gzip.compress(b" " * 30_000_000, 1)
+
+    def refuse():
+        with pytest.raises(InputError, match="larger than 100,000 bytes"):
+            read_network(packed, max_bytes=100_000)
+
+    assert peak_memory(refuse) < 3_000_000
+
+
+@pytest.mark.parametrize(("parents", "message"), [(20, "entries, this file's limit"), (31, "30 parents")])
+def test_a_short_file_cannot_ask_for_a_huge_table(parents, message):
+    names = [f"v{number}" for number in range(parents + 1)]
+    text = "".join(f"variable {name} {{ type discrete [2] {{a, b}}; }}\n" for name in names)
+    with pytest.raises(InputError, match=message):
+        read(text + f"probability ({' '.join(names)}) {{ default 0.5 0.5; }}")
+
+
+def test_the_numbers_of_nodes_and_elements_are_limited(monkeypatch):
+    monkeypatch.setattr(discrete, "MAX_NODES", 2)
+    monkeypatch.setattr(xml_tree, "MAX_ELEMENTS", 5)
+    with pytest.raises(InputError, match="more than 2 nodes"):
+        read(BIF)
+    with pytest.raises(InputError, match="more than 5 elements"):
+        read(XDSL)
+
+
+@pytest.mark.parametrize("format", TEXTS)
+def test_memory_follows_the_file(format):
+    states = dict.fromkeys("vwxyz", "abcdef")
+    data, _ = export(random_tables(states, {name: "vwxy" * (name == "z") for name in states}), format)
+    read(TEXTS[format])
+    assert peak_memory(lambda: read_network(data)) < 12 * len(data)
+
+
+def mutate(data, chance):
+    """Cut, repeat, swap or garble a few pieces."""
+    pieces = re.findall(rb"[\w.]+|[^\w.]", data)
+    spares = [
+        b"-1",
+        b"1e999",
+        b"0",
+        b"99999999999",
+        b"null",
+        b"\xff",
+        b"\0",
+        b"/*",
+        b'"',
+        b"[]",
+        b"(",
+        b"&#0;",
+    ]
+    for _ in range(chance.choice([1, 1, 2, 4])):
+        at, length = chance.randrange(len(pieces) + 1), chance.choice([1, 1, 1, 3, 20])
+        own = pieces[at : at + length]
+        pieces[at : at + length] = chance.choice(
+            [[], own * 2, chance.sample(pieces, 1), [chance.choice(spares)]]
+        )
+    return b"".join(pieces)
+
+
+def fuzz(seed, runs):
+    """How many mutants were accepted. Each of those must be a network that can be sampled."""
+    chance, accepted = random.Random(seed), 0
+    files = [text.encode() for text in VARIANTS.values()]
+    odd = random_tables({"a b": ["x"], "c": ["<5", "y"]}, {"a b": [], "c": ["a b"]})
+    files += [export(odd, format)[0] for format in (*TEXTS, "json")] + [export(mixed_network(), "json")[0]]
+    for _ in range(runs):
+        try:
+            network = read_network(mutate(chance.choice(files), chance))
+        except InputError:
+            continue
+        network.draw(slice(0, 5), seed=0)
+        accepted += 1
+    return accepted
+
+
+def test_mutated_files_are_read_or_cleanly_refused():
+    assert 50 < fuzz(seed=0, runs=2000) < 1500

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+
+from tests.support.reading import as_text, read, values
+from webbamt.core.api.tables import impute
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import NOT_APPLICABLE
+from webbamt.core.io.reading.matching import read_against
+from webbamt.core.learning.pipeline import learn
+
+
+def houses(rows=400, **options):
+    random = np.random.default_rng(2)
+    area = np.where(random.random(rows) < 0.1, random.integers(20, 90, rows), 0)
+    job = random.choice(["employed", "retired", "student"], rows)
+    columns = {
+        "pool_area": area,
+        "pool_quality": np.where(area > 0, random.choice(["good", "poor"], rows), ""),
+        "job": job,
+        "salary": np.where(job == "employed", random.integers(200, 900, rows) * 100, None),
+        "by_chance": np.where(random.random(rows) < 0.3, None, random.integers(100, size=rows)),
+        "more_often": np.where(random.random(rows) < np.where(job == "student", 0.8, 0.05), "", "seen"),
+    }
+    return read(as_text([list(columns), *zip(*columns.values(), strict=True)]), **options), columns
+
+
+@pytest.mark.parametrize("rows", [400, 25_000])
+def test_blanks_that_another_column_explains_are_not_applicable(rows):
+    (profile, table), _ = houses(rows)
+    meanings = {column.name: column.settings.blanks for column in profile.columns if column.missing}
+    assert meanings == {
+        "pool_quality": "not_applicable",
+        "salary": "not_applicable",
+        "by_chance": "unknown",
+        "more_often": "unknown",
+    }
+    assert "where 'pool_area' is '0'" in profile.columns[1].notes[0]
+    assert "where 'job' is 'retired', 'student'" in profile.columns[3].notes[-1]
+    assert not table.missing[:4].any()
+
+
+def test_they_are_a_state_or_a_number_below_all_others_and_come_back_blank():
+    reading, columns = houses()
+    quality, salary = reading.table.schema[1], reading.table.schema[3]
+    assert quality.states[int(quality.absent)] == NOT_APPLICABLE
+    assert salary.absent < salary.lower
+    assert salary.absent % salary.step == 0
+    assert values(reading)["salary"] == columns["salary"].tolist()
+
+
+def test_the_meaning_can_be_chosen():
+    chosen = {"pool_quality": {"blanks": "unknown"}, "by_chance": {"blanks": "not_applicable"}}
+    (_, table), _ = houses(columns=chosen)
+    assert table.schema[1].absent is None
+    assert table.missing[1].any()
+    assert not table.missing[4].any()
+
+
+@pytest.mark.parametrize("share", [0.03, 0.5, 0.97])
+def test_random_blanks_among_many_columns_stay_unknown(share):
+    random = np.random.default_rng(3)
+    cells = random.choice(list("abcdefghijkl"), (100, 40), p=np.arange(1, 13) / 78)
+    cells[:, 20:][random.random((100, 20)) < share] = ""
+    _, table = read(as_text([[f"c{n}" for n in range(40)], *cells]))
+    assert all(column.absent is None for column in table.schema)
+
+
+def test_withheld_answers_are_filled_and_skipped_questions_are_not():
+    random = np.random.default_rng(4)
+    works = random.random(300) < 0.7
+    told = works & (random.random((2, 300)) < 0.75)
+    columns = {
+        "works": np.where(works, "yes", "no"),
+        "salary": np.where(told[0], random.integers(200, 900, 300) * 100, None),
+        "sector": np.where(told[1], random.choice(["trade", "farming"], 300), None),
+    }
+    file = as_text([list(columns), *zip(*columns.values(), strict=True)]).encode()
+    profile, table = read(file)
+    assert "where 'works' is 'no', and are not filled there" in profile.columns[2].notes[-1]
+    assert profile.columns[2].settings.blanks is None
+    np.testing.assert_array_equal(table.missing[1:], works & ~told)
+    network = learn(table, LearnOptions(preset="classic"))
+    filled = impute(network, read_against(file, network.schema)).to_pydict()
+    for name in ("salary", "sector"):
+        assert [cell is not None for cell in filled[name]] == works.tolist()
