@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
-FormatName: TypeAlias = Literal["json", "bif", "xmlbif", "net", "xdsl", "dot", "graphml"]
+FormatName: TypeAlias = Literal["json", "bif", "xmlbif", "net", "xdsl", "dot", "graphml", "svg"]
+Flow: TypeAlias = Literal["right", "down"]
+"""The direction in which the arcs of a drawing run."""
 
 MAX_BYTES = 256 * 2**20
 """The size of an imported file, after unpacking."""
@@ -36,4 +38,5 @@ FORMATS: dict[FormatName, Format] = {
     "xdsl": Format("GeNIe XDSL", ".xdsl", "application/xml"),
     "dot": Format("Graphviz DOT", ".dot", "text/vnd.graphviz; charset=utf-8"),
     "graphml": Format("GraphML", ".graphml", "application/xml"),
+    "svg": Format("SVG picture", ".svg", "image/svg+xml"),
 }

@@ -2,14 +2,14 @@
 
 from webbamt.core.base.errors import unknown_name
 from webbamt.core.io import model_file
-from webbamt.core.io.formats import bif, drawing, net, xdsl, xmlbif
+from webbamt.core.io.formats import bif, drawing, net, svg, xdsl, xmlbif
 from webbamt.core.io.formats.catalog import FORMATS, FormatName
 from webbamt.core.io.formats.discrete import listed
 from webbamt.core.io.formats.names import legalise
 from webbamt.core.io.formats.tabulation import tabulate
 from webbamt.core.network import Network
 
-_DIRECT = {"json": model_file.dumps, "dot": drawing.dot, "graphml": drawing.graphml}
+_DIRECT = {"json": model_file.dumps, "dot": drawing.dot, "graphml": drawing.graphml, "svg": svg.picture}
 _TABULAR = {
     "bif": (bif.write, bif.ALPHABET),
     "xmlbif": (xmlbif.write, xmlbif.ALPHABET),

@@ -1,4 +1,6 @@
 import io
+import re
+from xml.etree import ElementTree
 
 import networkx
 import numpy as np
@@ -121,3 +123,11 @@ def test_dot_quotes_every_name():
 def test_an_unknown_format_is_refused():
     with pytest.raises(InputError, match="Did you mean 'xdsl'"):
         export(awkward_network(), "xdls")
+
+
+def test_desktop_formats_put_every_node_below_its_parents():
+    network = awkward_network()
+    xdsl = ElementTree.fromstring(export(network, "xdsl")[0])
+    tops = [int(place.text.split()[1]) for place in xdsl.iter("position")]
+    heights = [int(y) for y in re.findall(rb"position = \(\d+ (\d+)\)", export(network, "net")[0])]
+    assert all(tops[a] + 40 < tops[b] and heights[a] > heights[b] + 40 for a, b in arcs(network.graph))

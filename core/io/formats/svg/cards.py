@@ -1,0 +1,38 @@
+"""The box of each node: its name, over its marginal distribution if that is given."""
+
+from collections.abc import Mapping
+
+from webbamt.core.data.schema import Column, Schema
+from webbamt.core.inference.marginals import Marginal
+from webbamt.core.io.formats.svg import charts, text
+from webbamt.core.io.formats.svg.elements import Block, element, moved, plate
+
+_SIZE, _LEADING, _MOST_LINES = 13, 16, 4
+"""Of a name."""
+_PAD = 12
+_CHART_PAD = 7
+_CARD_WIDTHS, _BOX_WIDTHS = (168, 240), (56, 170)
+"""The least and the most, with a chart and without."""
+
+
+def cards(schema: Schema, marginals: Mapping[str, Marginal]) -> list[Block]:
+    """All are equally wide, which lets the layout swap any two."""
+    wanted = [text.width(column.name, _SIZE, bold=True) + 2 * _PAD for column in schema]
+    wanted += [charts.wanted_width(c, marginals[c.name]) + 2 * _CHART_PAD for c in schema if marginals]
+    least, most = _CARD_WIDTHS if marginals else _BOX_WIDTHS
+    width = min(max([least, *wanted]), most)
+    return [_card(column, marginals.get(column.name), width) for column in schema]
+
+
+def _card(column: Column, marginal: Marginal | None, width: float) -> Block:
+    lines = text.wrapped(column.name, width - 2 * _PAD, _SIZE, bold=True, most=_MOST_LINES)
+    x, anchor = (_PAD, "start") if marginal else (width / 2, "middle")
+    name = [element("text", text=line, x=x, y=21 + row * _LEADING) for row, line in enumerate(lines)]
+    parts = [element("g", *name, font_size=_SIZE, font_weight="bold", text_anchor=anchor)]
+    height: float = 17 + len(lines) * _LEADING
+    if marginal:
+        chart = charts.chart(column, marginal, width - 2 * _CHART_PAD)
+        parts.append(moved(_CHART_PAD, height - 3, *chart.parts))
+        height += chart.height + 5
+    title = element("title", text=text.one_line(column.name))
+    return Block(width, height, [title, plate(width, height, "dashed" if column.hidden else "solid"), *parts])

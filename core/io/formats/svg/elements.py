@@ -1,0 +1,60 @@
+"""SVG elements. All their looks are in attributes: a style sheet or an id would reach into the host page."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from webbamt.core.io.formats.layout import Route
+
+INK, MUTED, PAPER, LINE, BAR, ACCENT = "#1a2130", "#586377", "#ffffff", "#aab2c1", "#cdd8fb", "#3556d4"
+ARC = "#76829a"
+"""Arcs alone lie on the host's background, and this grey stands out from both white and black."""
+FAINT = 0.3
+"""The opacity of the weakest arcs of a dense network."""
+SIZE, SMALL = 12, 11
+"""Of the type."""
+_OUTLINES = {"none": {}, "solid": {"stroke": LINE}, "dashed": {"stroke": MUTED, "stroke_dasharray": "5 3"}}
+
+
+class Block(NamedTuple):
+    """Elements that fill a rectangle from the origin."""
+
+    width: float
+    height: float
+    parts: list[Element]
+
+
+def element(tag: str, *children: Element, text: str | None = None, **attributes: float | str) -> Element:
+    """An underscore in the name of an attribute stands for a hyphen."""
+    spelt = {
+        name.replace("_", "-"): value if isinstance(value, str) else numbers([value])
+        for name, value in attributes.items()
+    }
+    made = Element(tag, spelt)
+    made.text = text
+    made.extend(children)
+    return made
+
+
+def numbers(values: Iterable[float]) -> str:
+    return " ".join(f"{round(value, 2):z.10g}" for value in values)
+
+
+def moved(x: float, y: float, *children: Element) -> Element:
+    return element("g", *children, transform=f"translate({numbers([x, y])})")
+
+
+def plate(width: float, height: float, outline: str) -> Element:
+    """The opaque ground that all text lies on."""
+    return element(
+        "rect", width=width, height=height, rx=min(8, height / 4), fill=PAPER, **_OUTLINES[outline]
+    )
+
+
+def arrow(route: Route, settled: bool, opacity: float) -> Element:
+    """Dashed and with a hollow head if its direction is unsettled."""
+    curve = f"M{numbers(route.shaft[:2])}C{numbers(route.shaft[2:])}"
+    dashes = {} if settled else {"stroke_dasharray": "7 4"}
+    shaft = element("path", d=curve, fill="none", stroke_width=route.width, **dashes)
+    head = element("polygon", points=numbers(route.head), fill=ARC if settled else "none")
+    return element("g", shaft, head, stroke=ARC, stroke_linejoin="round", opacity=opacity)
