@@ -26,7 +26,7 @@ export function searchBox(view, names, choose) {
     input.value = "";
     view.highlight("");
     choose(name, event);
-    if (view.cards.has(name)) view.viewport.reveal(view.cards.get(name));
+    view.reveal(name);
   };
   return h("form.search", { role: "search", onsubmit }, icon("search"), input);
 }

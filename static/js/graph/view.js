@@ -1,9 +1,11 @@
 // A graph of cards and arcs that can be panned, dragged, searched and walked by keyboard.
+// The server places the cards and routes the arcs.
 
+import { api } from "../lib/api.js";
 import { fill, h, s, set } from "../lib/dom.js";
-import { arcName, clip } from "../lib/format.js";
-import { layOut } from "./layout.js";
-import { route } from "./routes.js";
+import { clip } from "../lib/format.js";
+import { button, empty, loading, toast } from "../lib/ui.js";
+import { Arrow } from "./arcs.js";
 import { drag, Viewport } from "./viewport.js";
 
 const CROWD = 60;
@@ -48,8 +50,15 @@ export class GraphView {
   selected = null;
   centre = null;
   #arcs = [];
+  /** The arcs whose routes were last asked for, or null if those are out of date. */
+  #routed = null;
+  #routing = false;
+  #dragging = false;
   #weakest = 0;
-  #flow = "right";
+  /** The direction of the arcs, or null while the cards have no places. */
+  #flow = null;
+  #arranged = null;
+  #veil = h("div.veil");
   #arcLayer = s("g", { "aria-hidden": "true" });
   #cardLayer = s("g");
 
@@ -66,10 +75,10 @@ export class GraphView {
       },
       this.world,
     );
-    this.element = h("div.canvas", this.svg);
+    this.element = h("div.canvas", this.svg, this.#veil);
     this.viewport = new Viewport(this.svg, this.world);
-    const cardOf = (event) => this.cards.get(event.target.closest(".node")?.dataset.name);
-    const onHandle = (event) => event.target.classList.contains("handle");
+    const cardOf = (event) => this.#flow && this.cards.get(event.target.closest(".node")?.dataset.name);
+    const onHandle = (event) => this.#flow && event.target.classList.contains("handle");
     set(this.#cardLayer, {
       onpointerdown: (event) => onHandle(event) && !event.button && this.#dragCard(cardOf(event), event),
       onpointerover: (event) => this.#point(cardOf(event)?.name),
@@ -99,51 +108,34 @@ export class GraphView {
 
   /**
    * Draw cards and arcs ({from, to, strength, settled, kind, title}); arcs that lack a card are left out.
-   * With `keep`, cards stay where those of the same name were.
+   * With `keep`, cards stay where those of the same name were. Otherwise the last picture stays until the
+   * new one is laid out, in layers by `tiers`, a map from names to numbers, if that is given.
    */
   show(cards, arcs, { keep = false, tiers } = {}) {
-    const before = this.cards;
-    const focused =
-      this.svg.contains(document.activeElement) && document.activeElement.closest(".node")?.dataset.name;
+    const [before, routes] = [this.cards, new Map(this.#arcs.map((arc) => [arc.key, arc.route]))];
     this.cards = new Map(cards.map((card) => [card.name, card]));
     this.#arcs = arcs
       .filter((arc) => this.cards.has(arc.from) && this.cards.has(arc.to))
-      .map((arc) => this.#makeArc(arc));
-    fill(
-      this.#cardLayer,
-      cards.map((card) => card.element),
-    );
-    fill(
-      this.#arcLayer,
-      this.#arcs.map((arc) => arc.element),
-    );
-    if (keep && cards.every((card) => before.has(card.name))) {
+      .map((arc) => new Arrow(arc, () => this.onArc?.(arc)));
+    if (keep && this.#flow && cards.every((card) => before.has(card.name))) {
       for (const card of cards) this.#move(card, before.get(card.name).x, before.get(card.name).y);
-      this.#drawArcs();
-    } else this.arrange(tiers);
-    if (cards.length) this.#rove(this.cards.get(this.selected) ?? cards[0]);
+      for (const arc of this.#arcs) arc.draw(routes.get(arc.key));
+      this.#mount();
+    } else this.#arranged = this.#arrange(tiers);
     this.select(this.selected);
-    this.cards.get(focused)?.handle.focus();
   }
 
-  arrange(tiers) {
-    const cards = [...this.cards.values()];
-    this.#flow = layOut(
-      cards,
-      this.#arcs.filter((arc) => arc.kind !== "forbidden"),
-      this.viewport.frame,
-      tiers,
-    );
-    for (const card of cards) this.#move(card, card.x, card.y);
-    this.#drawArcs();
-    this.viewport.fit();
+  /** Bring a card into view, once it has a place. */
+  async reveal(name) {
+    await this.#arranged;
+    if (this.#flow && this.cards.has(name)) this.viewport.reveal(this.cards.get(name));
   }
 
   select(name) {
     this.selected = name;
     for (const card of this.cards.values()) card.element.classList.toggle("selected", card.name === name);
     this.#point(name);
-    if (this.#weakest > 0) this.#drawArcs();
+    this.#update();
   }
 
   /** Mark the cards whose name holds `text`. */
@@ -156,7 +148,7 @@ export class GraphView {
 
   hideArcsBelow(strength) {
     this.#weakest = strength;
-    this.#drawArcs();
+    this.#update();
   }
 
   /** Dim the arcs into nodes for which `isCut(name)` holds. */
@@ -164,44 +156,88 @@ export class GraphView {
     for (const arc of this.#arcs) arc.element.classList.toggle("cut", isCut(arc.to));
   }
 
-  #makeArc(arc) {
-    const weight = arc.strength == null ? null : Math.sqrt(arc.strength);
-    const width = weight == null ? 1.6 : 0.8 + 3.4 * weight;
-    const [shaft, head, reach] = [
-      s("path.shaft", { "stroke-width": width }),
-      s("path.head"),
-      s("path.reach"),
-    ];
-    const element = s(
-      "g.arc",
-      {
-        class: `${arc.kind ?? "plain"} ${arc.settled === false ? "unsettled" : ""}`,
-        vars: { weight: weight == null ? 0.9 : Math.min(1, 0.25 + weight) },
-        onclick: () => this.onArc?.(arc),
-      },
-      s("title", arc.title ?? arcName(arc.from, arc.to)),
-      reach,
-      shaft,
-      head,
-    );
-    return { ...arc, width, element, paths: { shaft, head, reach } };
+  #visible(arc) {
+    return (arc.strength ?? 1) >= this.#weakest || arc.touches(this.selected) || arc.touches(this.centre);
   }
 
-  #drawArcs() {
-    const visible = (arc) =>
-      (arc.strength ?? 1) >= this.#weakest ||
-      [arc.from, arc.to].some((end) => end === this.selected || end === this.centre);
-    for (const arc of this.#arcs) set(arc.element, { display: !visible(arc) && "none" });
-    const shown = this.#arcs.filter(visible);
+  async #arrange(tiers) {
+    const [cards, arcs] = [[...this.cards.values()], this.#arcs];
+    const shown = arcs.filter((arc) => this.#visible(arc));
+    this.#flow = this.#routed = null;
+    fill(this.#veil, !this.#cardLayer.firstChild && loading("Laying out the graph"));
+    const json = {
+      nodes: cards.map(({ name, width, height }) => ({ name, width, height, tier: tiers?.get(name) })),
+      arcs: arcs.map((arc) => ({
+        ...arc.ends,
+        ...(arc.kind === "forbidden" && { constraint: false }),
+        ...(!this.#visible(arc) && { visible: false }),
+      })),
+      frame: this.viewport.frame,
+    };
+    const layout = await api.post("/layout", { json }).catch((error) => error);
+    if (arcs !== this.#arcs) return; // Another graph has been asked for since.
+    if (layout instanceof Error) {
+      const again = button("Try again", () => (this.#arranged = this.#arrange(tiers)));
+      return fill(this.#veil, empty("alert", "The graph could not be drawn", layout.message, again));
+    }
+    fill(this.#veil);
+    [this.#flow, this.#routed] = [layout.flow, shown];
+    cards.forEach((card, index) => this.#move(card, ...layout.positions[index]));
+    this.#drawArcs(shown, layout.routes);
+    this.#mount();
+    this.viewport.fit();
+    this.#update();
+  }
+
+  /** Put the cards and arcs on the page. The keyboard focus stays with its node. */
+  #mount() {
+    const cards = [...this.cards.values()];
+    const focused =
+      this.svg.contains(document.activeElement) && document.activeElement.closest(".node")?.dataset.name;
+    fill(
+      this.#cardLayer,
+      cards.map((card) => card.element),
+    );
+    fill(
+      this.#arcLayer,
+      this.#arcs.map((arc) => arc.element),
+    );
+    if (cards.length) this.#rove(this.cards.get(this.selected) ?? cards[0]);
+    this.cards.get(focused)?.handle.focus();
+  }
+
+  /** Route the visible arcs afresh, if they or the cards have changed. One request is open at a time. */
+  async #update() {
+    if (!this.#flow || this.#dragging) return;
+    const shown = this.#arcs.filter((arc) => this.#visible(arc));
+    if (shown.length === this.#routed?.length && shown.every((arc, at) => arc === this.#routed[at])) return;
+    this.#drawArcs(
+      shown,
+      shown.map((arc) => arc.route),
+    );
+    this.#routed = null;
+    if (this.#routing) return;
+    const json = {
+      nodes: [...this.cards.values()].map(({ name, width, height, x, y }) => ({ name, width, height, x, y })),
+      arcs: shown.map((arc) => arc.ends),
+      flow: this.#flow,
+    };
+    [this.#routed, this.#routing] = [shown, true];
+    const reply = await api.post("/layout/routes", { json }).catch((error) => error);
+    this.#routing = false;
+    if (reply instanceof Error) {
+      this.#routed = null;
+      return toast(`The arcs could not be redrawn. ${reply.message}`, "error");
+    }
+    if (this.#routed === shown) this.#drawArcs(shown, reply.routes);
+    else this.#update();
+  }
+
+  #drawArcs(shown, routes) {
+    const found = new Map(shown.map((arc, index) => [arc, routes[index]]));
+    for (const arc of this.#arcs) arc.draw(found.get(arc));
     // Many arcs are drawn paler, so that the cards stay in front.
     set(this.#arcLayer, { vars: { crowd: shown.length > CROWD ? 0.55 : 1 } });
-    route(shown, this.cards, this.#flow).forEach(({ shaft, head }, index) => {
-      const { paths } = shown[index];
-      if (paths.shaft.getAttribute("d") === shaft) return;
-      set(paths.shaft, { d: shaft });
-      set(paths.reach, { d: shaft });
-      set(paths.head, { d: head });
-    });
   }
 
   #move(card, x, y) {
@@ -209,23 +245,38 @@ export class GraphView {
     set(card.element, { transform: `translate(${x} ${y})` });
   }
 
+  /** Move a card with its arcs. */
+  #carry(card, x, y) {
+    if (!this.#flow) return;
+    this.#routed = null;
+    for (const arc of this.#arcs) arc.follow(card.name, [x - card.x, y - card.y]);
+    this.#move(card, x, y);
+  }
+
   #dragCard(card, start) {
     start.stopPropagation();
     const { x, y } = card;
-    drag(start, (event) => {
-      const { zoom } = this.viewport;
-      this.#move(
-        card,
-        Math.round(x + (event.clientX - start.clientX) / zoom),
-        Math.round(y + (event.clientY - start.clientY) / zoom),
-      );
-      this.#drawArcs();
-    });
+    drag(
+      start,
+      (event) => {
+        const { zoom } = this.viewport;
+        this.#dragging = true;
+        this.#carry(
+          card,
+          Math.round(x + (event.clientX - start.clientX) / zoom),
+          Math.round(y + (event.clientY - start.clientY) / zoom),
+        );
+      },
+      () => {
+        this.#dragging = false;
+        this.#update();
+      },
+    );
   }
 
   #point(name) {
     this.svg.classList.toggle("pointing", this.cards.has(name));
-    for (const arc of this.#arcs) arc.element.classList.toggle("near", arc.from === name || arc.to === name);
+    for (const arc of this.#arcs) arc.element.classList.toggle("near", arc.touches(name));
   }
 
   /** Only one card at a time is in the tab order, so that Tab can leave a large network. */
@@ -237,8 +288,8 @@ export class GraphView {
   /** Go to the nearest card in a direction, or with `carry`, move this card that way. */
   #step(card, [dx, dy], carry) {
     if (carry) {
-      this.#move(card, card.x + 20 * dx, card.y + 20 * dy);
-      return this.#drawArcs();
+      this.#carry(card, card.x + 20 * dx, card.y + 20 * dy);
+      return this.#update();
     }
     const cost = (other) => {
       const [x, y] = [

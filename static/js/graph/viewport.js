@@ -33,15 +33,14 @@ export class Viewport {
   y = 0;
   zoom = 1;
   #fingers = new Map();
+  /** The width at the last fit, which is 0 if the picture was then out of view. */
+  #fittedTo = 0;
 
   constructor(svg, world) {
     Object.assign(this, { svg, world });
-    let width;
-    new ResizeObserver(() => {
-      if (!svg.clientWidth) return;
-      if (width && width !== svg.clientWidth) this.fit();
-      width = svg.clientWidth;
-    }).observe(svg);
+    new ResizeObserver(() => svg.clientWidth && svg.clientWidth !== this.#fittedTo && this.fit()).observe(
+      svg,
+    );
     svg.addEventListener("pointerdown", (event) => this.#grab(event));
     svg.addEventListener(
       "wheel",
@@ -106,6 +105,7 @@ export class Viewport {
   }
 
   fit() {
+    this.#fittedTo = this.svg.clientWidth;
     const [box, frame] = [this.world.getBBox(), this.frame];
     this.#centre(box, Math.min(1.1, (frame.width + 16) / box.width, (frame.height + 16) / box.height));
   }

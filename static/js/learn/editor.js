@@ -89,19 +89,16 @@ export class Editor {
       ]
         .filter(Boolean)
         .join(" · ");
-    const tiers = knowledge.tiers.size
-      ? [...knowledge.tierLists, [...names].filter((name) => !knowledge.tiers.has(name))]
-      : undefined;
     const arcs = [
       ...knowledge.inherited(names).map((arc) => ({ ...arc, settled: true })),
       ...knowledge.rules,
     ];
-    // Tiers are drawn as layers once most nodes have one; before that the rest would be one long row.
     this.#describe();
+    // Tiers are drawn as layers once most nodes have one; before that the rest would be one long row.
     this.view.show(
       this.nodes.map((node) => nameCard(node, remarks(node))),
       arcs,
-      { keep, tiers: 2 * knowledge.tiers.size >= names.size ? tiers : undefined },
+      { keep, tiers: 2 * knowledge.tiers.size >= names.size ? knowledge.tiers : undefined },
     );
   }
 

@@ -102,7 +102,7 @@ export function exportDialog(network) {
       ),
       h(
         "p.hint",
-        "Only the webbamt model keeps everything. BIF, XMLBIF, NET and XDSL open in other tools, with numbers in bins. DOT and GraphML hold the graph alone.",
+        "Only the webbamt model keeps everything. BIF, XMLBIF, NET and XDSL open in other tools, with numbers in bins. DOT and GraphML hold the graph alone, and SVG is a picture for a report.",
       ),
     ],
     confirm: "Download",

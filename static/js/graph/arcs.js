@@ -1,0 +1,68 @@
+// An arc on the page. Its route ({width, shaft, head}) comes from the server.
+
+import { s, set } from "../lib/dom.js";
+import { arcName } from "../lib/format.js";
+
+export class Arrow {
+  route = null;
+  #shaft = s("path.shaft");
+  #head = s("path.head");
+  #reach = s("path.reach");
+
+  /** `arc` is {from, to, strength, settled, kind, title}. */
+  constructor(arc, onclick) {
+    const { from, to, strength, kind = "plain" } = arc;
+    Object.assign(this, { from, to, strength, kind });
+    this.element = s(
+      "g.arc",
+      {
+        class: `${kind} ${arc.settled === false ? "unsettled" : ""}`,
+        vars: { weight: strength == null ? 0.9 : Math.min(1, 0.25 + Math.sqrt(strength)) },
+        onclick,
+      },
+      s("title", arc.title ?? arcName(from, to)),
+      this.#reach,
+      this.#shaft,
+      this.#head,
+    );
+  }
+
+  get key() {
+    return JSON.stringify([this.from, this.to, this.kind]);
+  }
+
+  /** The arc as the server takes it. */
+  get ends() {
+    return { from: this.from, to: this.to, strength: this.strength ?? undefined };
+  }
+
+  touches(name) {
+    return this.from === name || this.to === name;
+  }
+
+  /** Without a route, the arc is hidden. */
+  draw(route) {
+    this.route = route;
+    set(this.element, { display: !route && "none" });
+    if (!route) return;
+    const d = `M${route.shaft.slice(0, 2)}C${route.shaft.slice(2)}`;
+    if (d === this.#shaft.getAttribute("d")) return;
+    set(this.#shaft, { d, "stroke-width": route.width });
+    set(this.#reach, { d });
+    set(this.#head, { d: `M${route.head}Z` });
+  }
+
+  /** Stretch the route after a card that has moved by `shift`, [x, y], until the server sends a new one. */
+  follow(name, shift) {
+    if (!this.route || !this.touches(name)) return;
+    const { width, shaft, head } = this.route;
+    const [first, last] = [Number(this.from === name), Number(this.to === name)];
+    // A control point moves with the point of the curve next to it.
+    const progress = (index) => Math.round(Math.floor(index / 2) / 3) / ((shaft.length - 2) / 6);
+    this.draw({
+      width,
+      shaft: shaft.map((at, index) => at + shift[index % 2] * (first + (last - first) * progress(index))),
+      head: head.map((at, index) => at + shift[index % 2] * last),
+    });
+  }
+}
