@@ -16,7 +16,7 @@ _HEAD, _TIP_GAP = 6, 1.5
 """An arrowhead is this much longer than its arc is wide, and stops this short of its box."""
 _PORT_PITCH, _CORNER = 18, 7
 """The room between the arcs at one side of a box, and that left free at its corners."""
-_LEAST_BULGE, _MOST_BULGE, _HALF_BULGE_AT = 10, 100, 300
+_LEAST_BULGE, _MOST_BULGE, _HALF_BULGE_AT = 10, 70, 300
 """An arc within a layer bulges out of it: the longer the further, so that loops nest."""
 
 
