@@ -81,7 +81,7 @@ def _parsed(name: str, text: str) -> Any:
     "/networks/{id}/export", **file_reply("The file. `X-Export-Notes` holds its first notes, as JSON.")
 )
 async def export_network(request: Request, mine: Mine, id: str, format: FormatName = "json") -> Response:
-    """Only `json` is lossless. DOT and GraphML hold just the graph, and the others put numbers in bins."""
+    """Only `json` is lossless. SVG is a picture, DOT and GraphML hold the graph, and the rest bin numbers."""
     export = await compute(request, questions.export, mine, id, format)
     sizes = accumulate(len(json.dumps(note)) + 2 for note in export.notes)
     notes = [note for note, size in zip(export.notes, sizes, strict=True) if size <= NOTES_HEADER_BYTES]

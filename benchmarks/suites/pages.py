@@ -30,6 +30,7 @@ def clicks(page: Page, network: dict[str, Any], target: int, what: str) -> Figur
     page.goto(f"/networks/{network['id']}")
     page.get_by_label("Full").check()
     cards = page.locator(".canvas .node:has(.state)")
+    cards.first.wait_for()
     laps = []
     for number in range(CLICKS):
         states = cards.nth((number + number // 3) % cards.count()).locator(".state")

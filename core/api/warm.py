@@ -43,6 +43,7 @@ def warm_up() -> None:
     _regroup_by_many_labels()
     _walk_trees()
     read_network(export(network, "bif")[0])
+    export(network, "svg")
     closeness(complete.cells, complete.cells, complete.cells)
 
 

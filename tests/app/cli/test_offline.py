@@ -167,6 +167,8 @@ def test_a_query_reads_any_importable_format():
     run("import garden.bif -o garden.json")
     run("export garden.json -o garden.xdsl")
     assert b"<smile" in Path("garden.xdsl").read_bytes()
+    run("export garden.json -o garden.svg")
+    assert Path("garden.svg").read_bytes().startswith(b"<svg")
     for name in ("garden.bif", "garden.json", "garden.xdsl"):
         answer = printed(f"query {name} -t rain -e grass=wet")
         assert answer["marginals"]["rain"]["probabilities"]["yes"] == pytest.approx(0.18 / 0.42)
