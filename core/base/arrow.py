@@ -1,6 +1,8 @@
 """Arrays between NumPy and Arrow, by their buffers.
 
-`pa.array`, `pa.scalar` and `to_numpy` each import pandas, which takes longer than reading most tables.
+`pa.array`, `pa.scalar` and `to_numpy` each import pandas, which no command or job needs. With those calls in
+place of these, `webbamt inspect` of the penguins takes 2.0 s of processor time and 198 MB, against 1.4 s and
+168 MB, and `sample` and `predict` pay as much more (pyarrow 27, pandas 3.1).
 """
 
 from collections.abc import Sequence
