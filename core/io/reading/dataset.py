@@ -1,7 +1,6 @@
 """Read a file into the table that is learned from and the profile that the user sees."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -23,7 +22,7 @@ from webbamt.core.io.reading.markers import DOUBTFUL
 from webbamt.core.io.reading.options import Limits, ReadOptions
 from webbamt.core.io.reading.profile import Profile
 from webbamt.core.io.reading.raw import Raw
-from webbamt.core.io.reading.source import read_raw
+from webbamt.core.io.reading.source import Source, read_raw
 from webbamt.core.io.reading.spelling import Habits, chosen_for, settled
 from webbamt.core.io.reading.totals import without_totals
 
@@ -37,11 +36,9 @@ class Reading(NamedTuple):
     """The columns that are not ignored."""
 
 
-def read_table(
-    file: bytes | Path, options: ReadOptions | None = None, limits: Limits | None = None
-) -> Reading:
+def read_table(source: Source, options: ReadOptions | None = None, limits: Limits | None = None) -> Reading:
     options = options or ReadOptions()
-    raw = read_raw(file, options, limits or Limits())
+    raw = read_raw(source, options, limits or Limits())
     for name in options.columns.keys() - set(raw.table.column_names):
         raise unknown_name("column", name, raw.table.column_names)
     while True:

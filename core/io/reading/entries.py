@@ -41,11 +41,15 @@ class Entries:
     """That of a text file."""
     room: Floats | None = None
     """Where the cells will end up. Each reading is written there, over the last, which saves a copy."""
+    categorical: bool = False
+    """Whether the column's type says that it holds categories."""
 
     @classmethod
     def of(cls, raw: Raw, name: str, array: pa.ChunkedArray, room: Floats | None = None) -> "Entries":
         native = name in raw.native or array.type != pa.string()
-        return cls(name, array, name in raw.unnamed, native, raw.settings.separator, room)
+        return cls(
+            name, array, name in raw.unnamed, native, raw.settings.separator, room, name in raw.categorical
+        )
 
     def spread(self, runs: int, length: int) -> pa.ChunkedArray:
         """The filled cells, or `runs` runs of them from all over a longer column."""
@@ -76,9 +80,7 @@ class Entries:
         words = encoded.chunks[-1].dictionary
         index = to_numpy(pa.chunked_array([chunk.indices for chunk in encoded.chunks]), np.int32, len(words))
         texts = pa.concat_arrays([words, from_texts([""])])
-        texts = pc.utf8_trim(restored(texts) if self.separator else texts, PADDING)
-        if not pc.all(pc.string_is_ascii(texts)).as_py():
-            texts = pc.utf8_normalize(texts, "NFC")
+        texts = tidied(restored(texts) if self.separator else texts)
         return Distinct(texts, index, np.bincount(index, minlength=len(texts)))
 
     def by_row(self, values: Floats) -> Floats:
@@ -153,6 +155,19 @@ class Parsed:
 
 def matches(texts: pa.Array, pattern: str) -> Bools:
     return to_numpy(pc.match_substring_regex(texts, pattern), bool)
+
+
+def tidied(texts: pa.Array) -> pa.Array:
+    texts = pc.utf8_trim(texts, PADDING)
+    return texts if pc.all(pc.string_is_ascii(texts)).as_py() else pc.utf8_normalize(texts, "NFC")
+
+
+def find_labels(states: pa.Array, labels: pa.Array) -> Ints:
+    """For each state, the position of a label that is read as it, or -1. The same spelling is preferred."""
+    labels = tidied(labels)
+    same = pc.index_in(states, value_set=labels)
+    alike = pc.index_in(label_keys(states), value_set=label_keys(labels))
+    return to_numpy(pc.coalesce(same, alike), np.int64, -1)
 
 
 def label_keys(texts: pa.Array, merge_case: bool = True) -> pa.Array:

@@ -31,10 +31,19 @@ def first_reading(entries: Entries, chosen: ColumnOptions) -> Parsed | None:
     """The column as dates or numbers, if it may be either."""
     if chosen.kind == "ignored":
         return None
-    if chosen.kind == "categorical":
+    if _declared_categorical(entries, chosen):
         # Codes keep the blanks that they have as numbers, but say nothing of the file's spelling.
-        parsed = first_reading(entries, chosen.model_copy(update={"kind": None}))
+        parsed = _as_quantities(entries, chosen.model_copy(update={"kind": None}))
         return parsed and replace(parsed, decimal=None, date_order=None, ambiguous=None)
+    return _as_quantities(entries, chosen)
+
+
+def _declared_categorical(entries: Entries, chosen: ColumnOptions) -> bool:
+    """By the user, or else by the column's type. Only the user's word keeps an identifier."""
+    return chosen.kind == "categorical" or (chosen.kind is None and entries.categorical)
+
+
+def _as_quantities(entries: Entries, chosen: ColumnOptions) -> Parsed | None:
     # A few months serve well as labels, and come back as they were written. Many would be pooled away.
     months = looks_monthly(entries) and len(entries.distinct.texts) > POOL_ABOVE + 1
     if chosen.kind != "numeric" and (months or looks_dated(entries)):
@@ -90,11 +99,12 @@ def _variable(
         return _as_labels(entries, parsed, chosen, blank)
     if parsed.ambiguous:
         return Draft.in_doubt(name, spelling_doubt(name, parsed))
-    if chosen.kind is None and len(parsed.strays):
+    categories = _declared_categorical(entries, chosen)
+    if chosen.kind is None and not categories and len(parsed.strays):
         return Draft.in_doubt(name, _stray_doubt(name, parsed))
     if chosen.missing is None and not parsed.clock:
         parsed = _without_nines(parsed)
-    if chosen.kind == "categorical":
+    if categories:
         return _as_labels(entries, parsed, chosen, blank)
     measured = (
         chosen.kind or parsed.clock or parsed.unit or chosen.lower is not None or chosen.upper is not None

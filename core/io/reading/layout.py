@@ -236,21 +236,32 @@ def _skipped_above(head: _Head, header: int) -> list[str]:
 
 def named(raw: Raw, header: Row | None) -> Raw:
     """The columns under their names, without those that have neither a name nor a value."""
-    given = [unicodedata.normalize("NFC", name).strip().strip("\ufeff\0") for name in header or ()]
-    given += [""] * (raw.table.num_columns - len(given))
-    kept = [
-        position for position, column in enumerate(raw.table.columns) if given[position] or not _blank(column)
-    ]
+    given = [*(header or ()), *[""] * (raw.table.num_columns - len(header or ()))]
+    titled = [bool(tidy_name(name)) for name in given]
+    kept = [place for place, column in enumerate(raw.table.columns) if titled[place] or not _blank(column)]
+    names, before = column_names(given), raw.table.column_names
+    return replace(
+        raw,
+        table=raw.table.select(kept).rename_columns([names[place] for place in kept]),
+        unnamed=frozenset(names[place] for place in kept if header and not titled[place]),
+        native=frozenset(names[place] for place in kept if before[place] in raw.native),
+        categorical=frozenset(names[place] for place in kept if before[place] in raw.categorical),
+    )
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """A name of its own for each cell of a header."""
+    given = [tidy_name(name) for name in header]
     for name, count in Counter(given).items():
         if name and count > 1:
             first, second = [position + 1 for position, other in enumerate(given) if other == name][:2]
             raise InputError(f"Columns {first} and {second} are both named {shown(name)}. Rename one.")
     taken = set(given)
-    names = {position: given[position] or _fresh(f"column {position + 1}", taken) for position in kept}
-    unnamed = frozenset(names[position] for position in kept if header and not given[position])
-    table = raw.table.select(kept).rename_columns(list(names.values()))
-    native = frozenset(names[position] for position in kept if raw.table.field(position).name in raw.native)
-    return replace(raw, table=table, unnamed=unnamed, native=native)
+    return [name or _fresh(f"column {position + 1}", taken) for position, name in enumerate(given)]
+
+
+def tidy_name(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().strip("\ufeff\0")
 
 
 def _blank(column: pa.ChunkedArray) -> bool:

@@ -1,7 +1,6 @@
 """Read a file against a network's schema, for prediction: every row comes back, whatever its cells hold."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ from webbamt.core.io.reading.markers import CERTAIN, DOUBTFUL
 from webbamt.core.io.reading.names import name_key
 from webbamt.core.io.reading.numbers import parse_numbers
 from webbamt.core.io.reading.options import ColumnOptions, Limits, ReadOptions
-from webbamt.core.io.reading.source import read_raw
+from webbamt.core.io.reading.source import Source, read_raw
 from webbamt.core.io.reading.spelling import Habits, chosen_for, settled, spelling_doubt
 from webbamt.core.io.reading.styles import Examples
 
@@ -62,16 +61,21 @@ class _Read(NamedTuple):
 
 
 def read_against(
-    file: bytes | Path, schema: Schema, options: ReadOptions | None = None, limits: Limits | None = None
+    source: Source,
+    schema: Schema,
+    options: ReadOptions | None = None,
+    limits: Limits | None = None,
+    target: str | None = None,
 ) -> Matched:
+    """`target` is to be predicted, so the table is not expected to have it."""
     options = options or ReadOptions()
     wanted = [column.name for column in schema if not column.hidden]
     states = {column.name: column.states for column in schema}
-    raw = read_raw(file, options, limits or Limits(), wanted, states)
+    raw = read_raw(source, options, limits or Limits(), wanted, states)
     present = _find_columns(schema, raw.table.column_names)
     if not any(present):
         raise InputError(
-            f"The file has none of the network's columns ({listed(wanted)}). Its own are "
+            f"The table has none of the network's columns ({listed(wanted)}). Its own are "
             f"{listed(raw.table.column_names)}."
         )
     found = {
@@ -109,13 +113,15 @@ def read_against(
 
     notes = list(raw.notes)
     if lacking := [
-        column.name for column, name in zip(schema, present, strict=True) if not name and not column.hidden
+        column.name
+        for column, name in zip(schema, present, strict=True)
+        if not (name or column.hidden or column.name == target)
     ]:
         notes.append(
-            f"The file lacks {counted(len(lacking), 'column')} of the network: {listed(lacking, 10)}."
+            f"The table lacks {counted(len(lacking), 'column')} of the network: {listed(lacking, 10)}."
         )
     notes += [
-        f"{column.name}: It is hidden in the network, so the file's column is neither used nor filled."
+        f"{column.name}: It is hidden in the network, so the table's column is neither used nor filled."
         for column in schema
         if column.hidden and column.name in raw.table.column_names
     ]

@@ -22,6 +22,8 @@ class Raw:
     """Columns of text that the file stores as numbers, so that their decimal mark is certain."""
     indexes: frozenset[str] = frozenset()
     """Columns that the file declares to be the keys of its rows."""
+    categorical: frozenset[str] = frozenset()
+    """Columns whose type says that they hold categories, even if those are numbers or dates."""
     na_is_blank: bool | None = None
     """What the file's quotes say of the text NA, if anything."""
     encodings: tuple[EncodingChoice, ...] = ()

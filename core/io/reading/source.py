@@ -1,8 +1,9 @@
-"""From a file of any accepted format to its raw table, within the limits."""
+"""From a file of any accepted format, or a table in memory, to its raw table, within the limits."""
 
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,7 +15,9 @@ from webbamt.core.io.reading.options import Limits, ReadOptions
 from webbamt.core.io.reading.packing import ZIP, unpacked
 from webbamt.core.io.reading.raw import Raw, check_bytes, check_shape, long_cell
 from webbamt.core.io.reading.trimming import trimmed
+from webbamt.core.io.reading.typed import read_arrow
 
+Source: TypeAlias = "bytes | Path | pa.Table"
 PARQUET, WORKBOOKS = b"PAR1\x15", (ZIP, b"\xd0\xcf\x11\xe0")
 SPSS_OR_STATA = re.compile(rb"\$FL[23]@\(#\)|<stata_dta>|[\x68-\x73][\x01\x02]\x01\0")
 JSON = re.compile(
@@ -24,7 +27,7 @@ JSON = re.compile(
 
 
 def read_raw(
-    file: bytes | Path,
+    source: Source,
     options: ReadOptions,
     limits: Limits,
     known: Collection[str] = (),
@@ -35,20 +38,27 @@ def read_raw(
     With `known` column names, as for prediction, all rows stay. Where a file holds both codes and their
     labels, the `states` of those columns tell which is wanted.
     """
-    check_bytes(file.stat().st_size if isinstance(file, Path) else len(file), limits)
-    packing = unpacked(file.read_bytes() if isinstance(file, Path) else file, options.sheet, limits)
+    if isinstance(source, pa.Table):
+        return _checked(read_arrow(source, options, limits), limits)
+    check_bytes(source.stat().st_size if isinstance(source, Path) else len(source), limits)
+    packing = unpacked(source.read_bytes() if isinstance(source, Path) else source, options.sheet, limits)
     inner = options.model_copy(update={"sheet": None}) if options.sheet in packing.names else options
     raw = _read(packing.data, inner, limits, known, states or {})
     if packing.names and inner.sheet and inner.sheet not in raw.sheets:
         raise unknown_name("file", inner.sheet, packing.names)
+    raw = _checked(raw, limits)
+    if known and raw.doubt:
+        raise InputError(raw.doubt)
+    return packing.noted(raw, options.sheet)
+
+
+def _checked(raw: Raw, limits: Limits) -> Raw:
     if not raw.table.num_rows or not raw.table.num_columns:
         raise InputError("The table has no rows of data below its header.")
     check_shape(raw.table.num_rows, raw.table.num_columns, limits)
     for name, column in zip(raw.table.column_names, raw.table.columns, strict=True):
         _check_lengths(name, column, limits)
-    if known and raw.doubt:
-        raise InputError(raw.doubt)
-    return packing.noted(raw, options.sheet)
+    return raw
 
 
 def _read(

@@ -29,7 +29,7 @@ _NUMBER = re.compile(r"(\D*?)([.,]?\d(?:[\d.,'’\s]*\d)?)([eE][-+]?\d+)?(.*)", 
 _TOKEN = re.compile(rf"\d+|{WORD.pattern}\.?|.", re.S)
 _ZONE = re.compile(r"(.*:\d\d(?:\.\d+)?[ a-zA-Z]*)(([-+])(\d\d):?(\d\d)?)")
 _UNITS = {"y": "year", "m": "month", "d": "day"}
-_DATE_NUMBERS: dict[str, Callable[[float], float]] = {
+DATE_NUMBERS: dict[str, Callable[[float], float]] = {
     YYYYMMDD: lambda seconds: int(_moment(seconds).date().isoformat().replace("-", "")),
     DAY_NUMBERS: lambda seconds: round(seconds / DAY + SERIAL_OF_1970, 6),
     UNIX_SECONDS: float,
@@ -55,7 +55,7 @@ def writer(column: Column, examples: Examples) -> Writer:
         return _numbers(examples)
     if not examples.texts:
         return lambda cell: str(from_cell(column, cell)).replace("T", " ")
-    number = _DATE_NUMBERS.get(examples.unit)
+    number = DATE_NUMBERS.get(examples.unit)
     return _numbered_dates(examples, number) if number else _dates(examples)
 
 

@@ -1,19 +1,41 @@
-"""Files that store a type for each column: their numbers stay numbers, and all else becomes text."""
+"""Tables that store a type for each column: their numbers stay numbers, and all else becomes text."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from webbamt.core.base.arrow import from_texts
-from webbamt.core.io.reading.options import Limits
-from webbamt.core.io.reading.raw import check_bytes
+from webbamt.core.io.reading.layout import named
+from webbamt.core.io.reading.options import Limits, ReadOptions
+from webbamt.core.io.reading.raw import Raw, check_bytes
+
+PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+
+
+def read_arrow(
+    table: pa.Table, options: ReadOptions, limits: Limits, categorical: Collection[str] | None = None
+) -> Raw:
+    """`categorical` names the columns that are declared to hold categories: by default, the dictionaries."""
+    names = table.column_names
+    raw = Raw(
+        pa.table(plain_columns(table.columns, limits), names=names),
+        options,
+        indexes=frozenset(filter(PANDAS_INDEX.fullmatch, names)),
+        categorical=frozenset(dictionaries(table.schema) if categorical is None else categorical),
+    )
+    return named(raw, names)
+
+
+def dictionaries(schema: pa.Schema) -> set[str]:
+    return {field.name for field in schema if pa.types.is_dictionary(field.type)}
 
 
 def plain_columns(columns: Sequence[pa.ChunkedArray], limits: Limits) -> list[pa.ChunkedArray]:
     # Repeated text is measured before it is written out, for a small file can hold a great deal of it.
     check_bytes(sum(_text_size(chunk) for column in columns for chunk in column.chunks), limits)
-    return [_plain(column) for column in columns]
+    return [plain_column(column) for column in columns]
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -26,7 +48,7 @@ def _text_size(array: pa.Array) -> int:
     return pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
 
 
-def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def plain_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if pa.types.is_duration(column.type):
