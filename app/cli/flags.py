@@ -7,7 +7,7 @@ import click
 from pydantic import BaseModel
 
 from webbamt.app.cli.terminal import JsonObject
-from webbamt.app.services.requests import TableFormat, options_in
+from webbamt.core.api.requests import TableFormat, options_in
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import Constraints, EmOptions, LearnOptions, MixtureOptions
 from webbamt.core.io.reading.options import DateOrder, DecimalMark, Kind, ReadOptions

@@ -9,7 +9,6 @@ from webbamt.app.cli import flags
 from webbamt.app.cli.terminal import (
     INPUT,
     OUTPUT,
-    ProgressLine,
     json_text,
     model_format,
     output_option,
@@ -20,13 +19,12 @@ from webbamt.app.cli.terminal import (
     table_file,
     writing_to,
 )
-from webbamt.app.services import operations
-from webbamt.app.services.requests import GraphUse
 from webbamt.app.settings import Settings
+from webbamt.core.api.requests import GraphUse
 from webbamt.core.base.errors import InputError
-from webbamt.core.base.options import LearnOptions
 
 if TYPE_CHECKING:
+    from webbamt.core.api.learning import Plan
     from webbamt.core.data.table import Table
     from webbamt.core.io.reading.dataset import Reading
 
@@ -40,22 +38,25 @@ graph_use_option = click.option(
 )
 
 
-def _read(table: Path, given: dict[str, Any]) -> "Reading":
-    options = flags.read_options(given)
-    from webbamt.core.io.reading.dataset import read_table
+def _read(table: Path, given: dict[str, Any], quiet: bool) -> "Reading":
+    options, source = flags.read_options(given), table_file(table)
+    from webbamt.core.api import datasets
+    from webbamt.core.api.progress_bar import progress_bar
 
-    return read_table(table_file(table), options, Settings().table_limits)
+    with progress_bar("Reading the table", not quiet):
+        return datasets.read(source, options, Settings().table_limits)
 
 
-def _prepared(table: Path, given: dict[str, Any], quiet: bool) -> tuple["Table", LearnOptions, list[str]]:
+def _planned(table: Path, given: dict[str, Any], quiet: bool) -> tuple["Table", "Plan"]:
     options = flags.learn_options(given)
-    reading = _read(table, given)
-    reading.profile.check_ready(options.columns)
-    print_notes(reading.profile.notes, quiet)
-    if given["graph_from"] is None:
-        return reading.table, options, []
-    arcs = operations.named_arcs(read_model(given["graph_from"]))
-    return reading.table, *operations.with_graph(reading.table.schema, options, arcs, given["graph_use"])
+    profile, rows = _read(table, given, quiet)
+    profile.check_ready(options.columns)  # or a doubt would be printed twice, as a note and as the error
+    print_notes(profile.notes, quiet)
+    from webbamt.core.api import learning, models
+
+    other = given["graph_from"]
+    graph_from = other and learning.GraphFrom(models.named_arcs(read_model(other)), given["graph_use"])
+    return rows, learning.plan(profile, rows.schema, options, graph_from)
 
 
 @click.command()
@@ -65,7 +66,7 @@ def _prepared(table: Path, given: dict[str, Any], quiet: bool) -> tuple["Table",
 @quiet_option
 def inspect(table: Path, as_json: bool, quiet: bool, **given: Any) -> None:
     """Show how a table is read: each column's kind, and the notes."""
-    profile = _read(table, given).profile
+    profile = _read(table, given, quiet).profile
     if as_json:
         click.echo(json_text(profile), nl=False)
         return
@@ -100,17 +101,17 @@ def learn(table: Path, output: Path, quiet: bool, **given: Any) -> None:
     """
     format = model_format(output)
     with writing_to(output, table) as file:
-        rows, options, notes = _prepared(table, given, quiet)
-        from webbamt.core.io.formats.exporting import export
-        from webbamt.core.learning import pipeline as learning
+        rows, plan = _planned(table, given, quiet)
+        from webbamt.core.api import learning, models
+        from webbamt.core.api.progress_bar import progress_bar
 
-        with ProgressLine(quiet) as progress:
-            network = operations.with_notes(learning.learn(rows, options, progress), notes)
-        content, remarks = export(network, format)
+        with progress_bar("Learning", not quiet) as progress:
+            network = learning.learn(rows, plan, progress)
+            content, remarks = models.export(network, format)
         file.write(content)
     print_notes([*network.findings.notes, *remarks], quiet)
     if not quiet:
-        arcs = len(operations.named_arcs(network))
+        arcs = len(models.named_arcs(network))
         click.echo(
             f"Learned {len(network.schema):,} nodes and {arcs:,} arcs from {rows.rows:,} rows.", err=True
         )
@@ -136,9 +137,11 @@ def report(table: Path, output: Path | None, model: Path | None, quiet: bool, **
             raise InputError("--model takes a model that webbamt learned, and stands in place of --options.")
         given["options"] = learned.model_dump(mode="json")
     with writing_to(output, table, *filter(None, [model])) as file:
-        rows, options, notes = _prepared(table, given, quiet)
-        from webbamt.core.analysis.quality.report import quality_report
+        rows, plan = _planned(table, given, quiet)
+        from webbamt.core.api import learning
+        from webbamt.core.api.progress_bar import progress_bar
 
-        with ProgressLine(quiet) as progress:
-            file.write(json_text(quality_report(rows, options, progress)))
-    print_notes(notes, quiet)
+        with progress_bar("Learning", not quiet) as progress:
+            result = learning.report(rows, plan.options, progress)
+        file.write(json_text(result))
+    print_notes(plan.notes, quiet)

@@ -17,7 +17,6 @@ from webbamt.app.cli.terminal import (
     read_model,
     writing_to,
 )
-from webbamt.app.services import operations
 from webbamt.core.base.errors import InputError
 from webbamt.core.io.formats.catalog import FormatName
 
@@ -30,7 +29,11 @@ from webbamt.core.io.formats.catalog import FormatName
 @quiet_option
 def describe(model: Path, node: str | None, offset: int, limit: int | None, quiet: bool) -> None:
     """Print each node's parents and distribution, as JSON."""
-    nodes = operations.distributions(read_model(model), node, offset, limit)
+    from webbamt.core.api import questions
+    from webbamt.core.api.progress_bar import progress_bar
+
+    with progress_bar("Describing", not quiet):
+        nodes = questions.describe(read_model(model), node, offset, limit)
     click.echo(json_text({"nodes": nodes}), nl=False)
 
 
@@ -40,9 +43,9 @@ def describe(model: Path, node: str | None, offset: int, limit: int | None, quie
 @quiet_option
 def compare(first: Path, second: Path, quiet: bool) -> None:
     """List the shared, reversed and missing arcs of two models."""
-    from webbamt.core.analysis.quality import comparison
+    from webbamt.core.api import models
 
-    click.echo(json_text(comparison.compare(read_model(first), read_model(second))), nl=False)
+    click.echo(json_text(models.compare(read_model(first), read_model(second))), nl=False)
 
 
 @click.command("import")
@@ -53,11 +56,11 @@ def compare(first: Path, second: Path, quiet: bool) -> None:
 @quiet_option
 def import_model(source: Path, output: Path, quiet: bool) -> None:
     """Turn a BIF, XMLBIF, NET or XDSL file into a model file."""
-    from webbamt.core.io.formats import exporting
+    from webbamt.core.api import models
 
     with writing_to(output, source) as file:
         network = read_model(source)
-        content, notes = exporting.export(network, model_format(output))
+        content, notes = models.export(network, model_format(output))
         file.write(content)
     print_notes([*network.findings.notes, *notes], quiet)
 
@@ -69,13 +72,13 @@ def import_model(source: Path, output: Path, quiet: bool) -> None:
 @quiet_option
 def export(model: Path, output: Path | None, format: FormatName | None, quiet: bool) -> None:
     """Write a model for another program, or its graph alone."""
-    if format is None:
-        format = model_format(output)
-        if format == "json" and not (output and output.suffix.lower() == ".json"):
-            raise InputError(f"Give --format, one of {', '.join(get_args(FormatName))}.")
-    from webbamt.core.io.formats import exporting
+    from webbamt.core.api import models
+    from webbamt.core.api.progress_bar import progress_bar
 
+    if not (format := format or models.format_of(output or Path())):
+        raise InputError(f"Give --format, one of {', '.join(get_args(FormatName))}.")
     with writing_to(output, model) as file:
-        content, notes = exporting.export(read_model(model), format)
+        with progress_bar("Exporting", not quiet):
+            content, notes = models.export(read_model(model), format)
         file.write(content)
     print_notes(notes, quiet)

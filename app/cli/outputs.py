@@ -7,7 +7,6 @@ import click
 
 from webbamt.app.cli import flags
 from webbamt.app.cli.terminal import (
-    ProgressLine,
     model_argument,
     output_option,
     print_notes,
@@ -18,9 +17,8 @@ from webbamt.app.cli.terminal import (
     table_format,
     writing_to,
 )
-from webbamt.app.services import operations
-from webbamt.app.services.requests import OutputKind
 from webbamt.app.settings import Settings
+from webbamt.core.api.requests import OutputKind
 
 shared = flags.group(
     model_argument, table_argument, output_option, flags.table_output, flags.reading, quiet_option
@@ -37,16 +35,19 @@ def _apply(
     **given: Any,
 ) -> None:
     format, options = given["format"] or table_format(output), flags.read_options(given)
+    from webbamt.core.api import tables
+    from webbamt.core.api.progress_bar import progress_bar
     from webbamt.core.io import writing
 
     with writing_to(output, model, table) as file:
         network, limits = read_model(model), Settings().table_limits
         source = table_file(table)
-        with ProgressLine(quiet) as progress:
-            rows, notes = operations.apply_network(network, kind, target, source, options, limits, progress)
+        with progress_bar("Reading the table", not quiet) as progress:
+            result = tables.apply(network, kind, target, source, options, limits, progress)
+            rows = result.table()
         writing.check_size(format, rows.num_rows, rows.num_columns)
         file.writelines(writing.stream([rows], format, given["escape"]))
-    print_notes(notes, quiet)
+    print_notes(result.notes, quiet)
 
 
 @click.command()

@@ -17,10 +17,9 @@ from webbamt.app.cli.terminal import (
     table_format,
     writing_to,
 )
-from webbamt.app.services import operations
-from webbamt.app.services.requests import SampleRequest, TableFormat
+from webbamt.core.api.requests import SampleOptions, TableFormat
 from webbamt.core.base.errors import InputError, unknown_name
-from webbamt.core.inference.question import Question
+from webbamt.core.inference.question import Question, Scenario
 
 if TYPE_CHECKING:
     from webbamt.core.network import Network
@@ -80,12 +79,15 @@ def _scenario(network: "Network", given: dict[str, Any]) -> dict[str, Any]:
 @quiet_option
 def query(model: Path, targets: tuple[str, ...], output: Path | None, **given: Any) -> None:
     """Print the distribution of nodes given evidence, as JSON."""
-    from webbamt.core.inference.query import answer
+    from webbamt.core.api import questions
+    from webbamt.core.api.progress_bar import progress_bar
 
     with writing_to(output, model) as file:
         network = read_model(model)
         question = _scenario(network, given) | ({"targets": targets} if targets else {})
-        file.write(json_text(answer(network, Question.model_validate(question))))
+        with progress_bar("Answering", not given["quiet"]):
+            answer = questions.query(network, Question.model_validate(question))
+        file.write(json_text(answer))
 
 
 @click.command()
@@ -99,9 +101,17 @@ def query(model: Path, targets: tuple[str, ...], output: Path | None, **given: A
 @quiet_option
 def sample(model: Path, output: Path | None, format: TableFormat | None, **given: Any) -> None:
     """Draw synthetic rows from a model."""
-    settings = {key: given[key] for key in ("rows", "seed", "blanks", "escape") if given[key] is not None}
-    settings["format"] = format or table_format(output)
+    chosen = {key: given[key] for key in SampleOptions.model_fields if given[key] is not None}
+    options = SampleOptions.model_validate(chosen)
+    format = format or table_format(output)
+    from webbamt.core.api import samples
+    from webbamt.core.api.progress_bar import progress_bar
+
     with writing_to(output, model) as file:
         network = read_model(model)
-        scenario = {key: value for key, value in _scenario(network, given).items() if key != "targets"}
-        file.writelines(operations.sample_file(network, SampleRequest.model_validate(settings | scenario)))
+        fields = {key: value for key, value in _scenario(network, given).items() if key != "targets"}
+        scenario = Scenario.model_validate(fields)
+        with progress_bar("Drawing rows", not (given["quiet"] or file.isatty())) as progress:
+            file.writelines(
+                samples.sample_file(network, scenario, options, format, given["escape"], progress)
+            )

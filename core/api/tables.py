@@ -1,7 +1,6 @@
-"""An uploaded file with predictions, fillings or anomaly scores. Its rows and columns all stay, in order."""
+"""A network applied to the rows of a table: predictions, fillings or anomaly scores."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -9,25 +8,49 @@ import pyarrow.compute as pc
 
 from webbamt.core.analysis.anomalies import find_anomalies
 from webbamt.core.api.blanks import with_unknown_blanks
-from webbamt.core.base.arrays import Bools, Floats, Ints
+from webbamt.core.api.output import Filling, Output
+from webbamt.core.api.requests import OutputKind
+from webbamt.core.base.arrays import Bools, Ints
 from webbamt.core.base.arrow import from_numpy, from_texts, text
+from webbamt.core.base.compute import computation
 from webbamt.core.base.progress import Progress, silent
 from webbamt.core.base.wording import counted
 from webbamt.core.distributions.scale import Scale
 from webbamt.core.inference.evidence import node_named
 from webbamt.core.inference.rows.cells import StateForecast, impute_cells, predict_cells
 from webbamt.core.inference.sampled.patch import NEVER
-from webbamt.core.io.reading.matching import Matched
-from webbamt.core.io.reading.styles import Writer, writer
+from webbamt.core.io.reading.matching import Matched, read_against
+from webbamt.core.io.reading.options import Limits, ReadOptions
+from webbamt.core.io.reading.source import Source
 from webbamt.core.io.writing import to_array
 from webbamt.core.network import Network
 
 IMPOSSIBLE = "impossible under the network"
 UNREAD_SCORE = 1000
 """What an unknown state or an unreadable cell adds to an anomaly score: it outranks any likely cell."""
+_PARTLY_USED = "Their results rest on as many of their cells as can hold together."
+_NEVER_SCORED = f"Their log_likelihood of {NEVER:.0f} stands for minus infinity: leave them out of any mean."
 
 
-def predict(network: Network, upload: Matched, target: str, progress: Progress = silent) -> pa.Table:
+@computation()
+def apply(
+    network: Network,
+    kind: OutputKind,
+    target: str | None,
+    source: Source,
+    options: ReadOptions,
+    limits: Limits,
+    progress: Progress,
+) -> Output:
+    progress("Reading the table", 0)
+    upload = read_against(source, network.schema, options, limits, target)
+    if kind == "predictions":
+        assert target is not None
+        return predict(network, upload, target, progress)
+    return (impute if kind == "imputations" else anomalies)(network, upload, progress)
+
+
+def predict(network: Network, upload: Matched, target: str, progress: Progress = silent) -> Output:
     """Adds `<target>_predicted`, then each state's probability or a 90% interval, then `flags`."""
     node = node_named(network, target)
     upload = with_unknown_blanks(network, upload, ignored=node)
@@ -50,25 +73,28 @@ def predict(network: Network, upload: Matched, target: str, progress: Progress =
             added["not_applicable"] = from_numpy(forecast.not_applicable)
     others = [other for other in range(len(network.schema)) if other != node]
     named = {f"{target}_{suffix}": array for suffix, array in added.items()}
-    return _extended(upload.original, named | {"flags": _flags(upload, others, forecast.impossible)})
+    flags = _flags(upload, others, forecast.impossible)
+    return Output(upload, named | {"flags": flags}, _impossible_notes(forecast.impossible, _PARTLY_USED))
 
 
-def impute(network: Network, upload: Matched, progress: Progress = silent) -> pa.Table:
+def impute(network: Network, upload: Matched, progress: Progress = silent) -> Output:
     """Fills the unknown blanks of the file's columns, and adds `filled`, which names them, and `flags`."""
     upload = with_unknown_blanks(network, upload)
     cells, impossible = impute_cells(network, upload.cells, progress)
-    table, filled = upload.original, []
+    fillings = {}
     for node, (column, name) in enumerate(zip(network.schema, upload.present, strict=True)):
         blank = _blanks(upload, node) & (cells[node] != column.absent)
-        if blank.any():
-            merged = _merged(table[name], blank, cells[node, blank], writer(column, upload.examples[node]))
-            table = table.set_column(table.schema.get_field_index(name), name, merged)
-            filled.append((column.name, np.flatnonzero(blank)))
-    flags = _flags(upload, range(len(cells)), impossible, blanks=False)
-    return _extended(table, {"filled": _listed(table.num_rows, filled), "flags": flags})
+        if name and blank.any():
+            fillings[name] = Filling(column, blank, cells[node, blank], upload.examples[node])
+    filled = [(filling.column.name, np.flatnonzero(filling.blank)) for filling in fillings.values()]
+    added = {
+        "filled": _listed(len(impossible), filled),
+        "flags": _flags(upload, range(len(cells)), impossible, blanks=False),
+    }
+    return Output(upload, added, _impossible_notes(impossible, _PARTLY_USED), fillings)
 
 
-def anomalies(network: Network, upload: Matched, progress: Progress = silent) -> pa.Table:
+def anomalies(network: Network, upload: Matched, progress: Progress = silent) -> Output:
     """Adds `log_likelihood`, `anomaly_score`, `blame` and `flags`. Infinity is written as a million."""
     upload = with_unknown_blanks(network, upload)
     schema, outside, unread = network.schema, [np.empty(0, np.int64)], np.zeros(upload.cells.shape[1])
@@ -81,24 +107,19 @@ def anomalies(network: Network, upload: Matched, progress: Progress = silent) ->
     scores = np.where(unread, np.maximum(found.scores, 0) + UNREAD_SCORE * unread, found.scores)
     blame = [(schema[flag.column].name, flag.rows) for flag in upload.flags]
     blame += [(schema[node].name, np.array([row])) for row, nodes in found.blamed.items() for node in nodes]
+    impossible = found.log_likelihoods == -np.inf
     added = {
         "log_likelihood": from_numpy(np.maximum(found.log_likelihoods, NEVER)),
         "anomaly_score": from_numpy(np.minimum(scores, -NEVER).round(3) + 0.0),
         "blame": _listed(len(found.scores), blame),
-        "flags": _flags(upload, range(len(schema)), found.log_likelihoods == -np.inf),
+        "flags": _flags(upload, range(len(schema)), impossible),
     }
-    return _extended(upload.original, added)
+    return Output(upload, added, _impossible_notes(impossible, _NEVER_SCORED))
 
 
-def impossible_notes(result: pa.Table, scored: bool) -> list[str]:
-    """A note on a result's impossible rows, if it has any. Its last column holds the flags."""
-    count = pc.sum(pc.ends_with(result.columns[-1], IMPOSSIBLE)).as_py()
-    outcome = (
-        f"Their log_likelihood of {NEVER:.0f} stands for minus infinity: leave them out of any mean."
-        if scored
-        else "Their results rest on as many of their cells as can hold together."
-    )
-    return [f"Rows that are {IMPOSSIBLE} are flagged ({counted(count, 'row')}). {outcome}"] if count else []
+def _impossible_notes(impossible: Bools, outcome: str) -> tuple[str, ...]:
+    count = int(impossible.sum())
+    return (f"Rows that are {IMPOSSIBLE} are flagged ({counted(count, 'row')}). {outcome}",) if count else ()
 
 
 def _finer(step: float) -> float:
@@ -136,21 +157,3 @@ def _listed(count: int, entries: list[tuple[str, Ints]]) -> pa.Array:
         from_numpy(np.append(0, counts.cumsum())), items, mask=from_numpy(counts == 0)
     )
     return pc.binary_join(lists, text("; ").cast(pa.large_string()))
-
-
-def _merged(written: pa.ChunkedArray, blank: Bools, fillings: Floats, write: Writer) -> pa.Array:
-    """The file's column with its blanks filled: in its own type if that can hold them, or else as text."""
-    distinct, index = np.unique(fillings, return_inverse=True)
-    texts = from_texts([write(cell) for cell in distinct.tolist()]).take(from_numpy(index))
-    with suppress(pa.ArrowInvalid):
-        texts = texts.cast(written.type)
-    return pc.replace_with_mask(written.cast(texts.type).combine_chunks(), from_numpy(blank), texts)
-
-
-def _extended(table: pa.Table, added: dict[str, pa.Array]) -> pa.Table:
-    """A name that the file already uses gets a number."""
-    for name, array in added.items():
-        taken = set(table.column_names)
-        free = next(n for n in (name, *(f"{name}_{i}" for i in range(2, len(taken) + 2))) if n not in taken)
-        table = table.append_column(free, array)
-    return table

@@ -3,16 +3,16 @@
 from webbamt.app.db.models import Json
 from webbamt.app.jobs.task import Task, job
 from webbamt.app.services.stored import DETAILS, TABLE, StoredDataset
-from webbamt.core.io.reading.dataset import read_table
+from webbamt.core.api import datasets
 from webbamt.core.io.reading.options import ReadOptions
 from webbamt.core.io.reading.stored import save_table
 
 
 @job("read")
 def read(task: Task) -> Json:
-    task.progress("Reading the file", 0)
     options = ReadOptions.model_validate(task.inputs["options"])
-    reading = read_table(task.fetch(f"{task.record_id}/upload"), options, task.settings.table_limits)
+    upload = task.fetch(f"{task.record_id}/upload")
+    reading = datasets.read(upload, options, task.settings.table_limits, task.progress)
     task.progress("Storing the table", 0.8)
     save_table(reading.table, task.folder / TABLE)
     stored = StoredDataset(profile=reading.profile, columns=reading.table.schema)

@@ -7,18 +7,15 @@ from io import BytesIO
 
 from webbamt.app.db.models import Json
 from webbamt.app.jobs.task import Task, job
-from webbamt.app.services.operations import named_arcs, with_notes
 from webbamt.app.services.stored import DETAILS, MODEL, StoredNetwork
-from webbamt.app.services.views import NetworkDetails, NodeView
-from webbamt.core.analysis.quality.report import quality_report
-from webbamt.core.base.compute import spans
+from webbamt.core.api import datasets, models
+from webbamt.core.api.learning import report as quality_report
+from webbamt.core.api.learning import with_notes
+from webbamt.core.base.compute import computation, spans
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, portion
 from webbamt.core.data.table import Table
-from webbamt.core.graph.report import Arc
 from webbamt.core.io import model_file
-from webbamt.core.io.formats.importing import read_network
-from webbamt.core.io.reading.dataset import read_table
 from webbamt.core.io.reading.options import ReadOptions
 from webbamt.core.io.reading.stored import load_table
 from webbamt.core.learning import pipeline as learning
@@ -29,6 +26,7 @@ PART_SECONDS = 1.0
 
 
 @job("learn")
+@computation()
 def learn(task: Task) -> Json:
     options = LearnOptions.model_validate(task.inputs["options"])
     table = load_table(task.fetch(task.inputs["table"]))
@@ -67,6 +65,7 @@ def _bootstrap(task: Task, table: Table, network: Network, resamples: int, progr
 
 
 @job("resample")
+@computation()
 def resample(task: Task) -> Json:
     table = load_table(task.fetch(task.inputs["table"]))
     network = model_file.loads(task.fetch(task.inputs["model"]).read_bytes())
@@ -76,9 +75,8 @@ def resample(task: Task) -> Json:
 @job("import")
 def import_file(task: Task) -> Json:
     task.progress("Reading the file", 0)
-    limit = task.settings.max_model_bytes
-    with task.fetch(f"{task.record_id}/upload").open("rb") as file:
-        return _store(task, read_network(file.read(limit + 1), task.inputs["filename"], limit))
+    upload = task.fetch(f"{task.record_id}/upload")
+    return _store(task, models.load(upload, task.settings.max_model_bytes, task.inputs["filename"]))
 
 
 @job("report")
@@ -86,7 +84,7 @@ def report(task: Task) -> Json:
     if "upload" in task.inputs:
         # The data set has changed since learning, so its upload is read again as it was then.
         reading = ReadOptions.model_validate(task.inputs["reading"])
-        table = read_table(task.fetch(task.inputs["upload"]), reading, task.settings.table_limits).table
+        table = datasets.read(task.fetch(task.inputs["upload"]), reading, task.settings.table_limits).table
     else:
         table = load_table(task.fetch(task.inputs["table"]))
     result = quality_report(table, LearnOptions.model_validate(task.inputs["options"]), task.progress)
@@ -95,19 +93,8 @@ def report(task: Task) -> Json:
 
 
 def _store(task: Task, network: Network) -> Json:
-    findings = network.findings
-    measured = {(arc.parent, arc.child): arc for arc in findings.arcs}
-    arcs = [measured.get(ends) or Arc(parent=ends[0], child=ends[1]) for ends in named_arcs(network)]
-    nodes = [
-        NodeView(
-            **dict(column),
-            model=network.conditionals[node].label,
-            parents=[parent.name for parent in network.parent_columns(node)],
-            not_applicable=column.absent is not None,
-        )
-        for node, column in enumerate(network.schema)
-    ]
-    stored = StoredNetwork(details=NetworkDetails(**dict(findings) | {"nodes": nodes, "arcs": arcs}))
+    details = models.details(network)
+    stored = StoredNetwork(details=details)
     (task.folder / MODEL).write_bytes(model_file.dumps(network))
     (task.folder / DETAILS).write_bytes(stored.model_dump_json(by_alias=True).encode())
-    return {"rows": findings.rows, "node_count": len(nodes), "arc_count": len(arcs)}
+    return {"rows": network.findings.rows, "node_count": len(details.nodes), "arc_count": len(details.arcs)}

@@ -5,9 +5,9 @@ import pyarrow.parquet as pq
 
 from webbamt.app.db.models import Json
 from webbamt.app.jobs.task import Task, job
-from webbamt.app.services.operations import apply_network
 from webbamt.app.services.stored import DETAILS, TABLE, StoredOutput
 from webbamt.core.analysis.anomalies import UNUSUAL
+from webbamt.core.api import tables
 from webbamt.core.base.arrow import to_numpy
 from webbamt.core.io import model_file
 from webbamt.core.io.reading.options import ReadOptions
@@ -22,15 +22,12 @@ def apply(task: Task) -> Json:
     network = model_file.loads(task.fetch(task.inputs["model"]).read_bytes())
     kind, target = task.inputs["kind"], task.inputs["target"]
     file, reading = task.fetch(f"{task.record_id}/upload"), ReadOptions.model_validate(task.inputs["reading"])
-    table, notes = apply_network(
-        network, kind, target, file, reading, task.settings.table_limits, task.progress
-    )
+    output = tables.apply(network, kind, target, file, reading, task.settings.table_limits, task.progress)
+    table = output.table()
     pq.write_table(table, task.folder / TABLE, row_group_size=max(GROUP_CELLS // table.num_columns, 1000))
-    summary = {"rows": table.num_rows, "columns": table.column_names, "notes": list(notes)}
+    summary = {"rows": table.num_rows, "columns": table.column_names, "notes": list(output.notes)}
     if kind == "anomalies":
-        # The file may have scores of its own, from an earlier run; the new ones come last.
-        *_, name = (name for name in table.column_names if name.startswith("anomaly_score"))
-        scores = to_numpy(table[name], np.float64)
+        scores = to_numpy(output.added["anomaly_score"], np.float64)
         unusual = np.argsort(-scores, kind="stable")[:UNUSUAL_ROWS]
         summary["unusual"] = int(np.count_nonzero(scores > UNUSUAL))
         (task.folder / DETAILS).write_text(StoredOutput(unusual=unusual.tolist()).model_dump_json())

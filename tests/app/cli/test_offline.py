@@ -17,7 +17,7 @@ from tests.support.rest import RAIN_BIF, orchard, rows_of
 from tests.support.service import ROOT
 from webbamt.app.cli import COMMANDS, flags, main
 from webbamt.app.cli.learning import learn
-from webbamt.app.services import operations
+from webbamt.core.api import samples
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 
@@ -244,11 +244,11 @@ def test_limits_come_from_the_environment(monkeypatch):
 
 
 def test_a_failure_half_way_keeps_the_earlier_file(monkeypatch):
-    def breaking(network, request):
+    def breaking(*request):
         yield b"half"
         raise InputError("It broke.")
 
-    monkeypatch.setattr(operations, "sample_file", breaking)
+    monkeypatch.setattr(samples, "sample_file", breaking)
     Path("rows.csv").write_text("earlier")
     assert error("sample garden.bif -o rows.csv") == "Error: It broke."
     assert Path("rows.csv").read_text() == "earlier"

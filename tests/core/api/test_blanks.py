@@ -34,7 +34,11 @@ def saved(network, conditions):
 
 
 def run(action, network, *arguments, **options):
-    return action(network, read_against(NEW, network.schema, ReadOptions(**options)), *arguments).to_pydict()
+    return (
+        action(network, read_against(NEW, network.schema, ReadOptions(**options)), *arguments)
+        .table()
+        .to_pydict()
+    )
 
 
 @pytest.mark.parametrize("conditions", [True, False], ids=["recorded", "older file"])

@@ -26,7 +26,7 @@ r7,no,30,0,260
 
 def run(action, file, *arguments, network=None):
     network = network or known.pools()
-    table = action(network, read_against(file, network.schema), *arguments)
+    table = action(network, read_against(file, network.schema), *arguments).table()
     assert b"".join(stream([table], "csv")).count(b"\n") == table.num_rows + 1
     return table.to_pydict()
 

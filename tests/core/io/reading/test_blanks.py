@@ -80,6 +80,6 @@ def test_withheld_answers_are_filled_and_skipped_questions_are_not():
     assert profile.columns[2].settings.blanks is None
     np.testing.assert_array_equal(table.missing[1:], works & ~told)
     network = learn(table, LearnOptions(preset="classic"))
-    filled = impute(network, read_against(file, network.schema)).to_pydict()
+    filled = impute(network, read_against(file, network.schema)).table().to_pydict()
     for name in ("salary", "sector"):
         assert [cell is not None for cell in filled[name]] == works.tolist()

@@ -1,0 +1,33 @@
+"""A network as callers see it, without its distributions. Importing this loads no numerical library."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.graph.report import Arc, BootstrapReport, EmReport, ScoreReport
+
+
+class NodeView(BaseModel):
+    name: str
+    kind: Literal["categorical", "numeric", "datetime"]
+    model: str
+    parents: list[str]
+    states: list[str]
+    hidden: bool
+    step: float = Field(description="The precision of a number; 0 if it is not rounded.")
+    lower: float | None = Field(description="A natural or chosen limit; seconds, for dates and times.")
+    upper: float | None
+    clock: Literal["date", "datetime", "time"] | None
+    not_applicable: bool = Field(description='Whether it can be "(not applicable)".')
+
+
+class NetworkDetails(BaseModel):
+    options: LearnOptions | None = None
+    nodes: list[NodeView] = []
+    arcs: list[Arc] = []
+    score: ScoreReport | None = None
+    em: EmReport | None = None
+    bootstrap: BootstrapReport | None = None
+    notes: list[str] = []
+    timings: dict[str, float] = Field(default={}, description="Seconds by stage.")

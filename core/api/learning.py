@@ -1,0 +1,83 @@
+"""From a table that has been read to a network, or to a quality report."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from webbamt.core.analysis.quality.report import quality_report
+from webbamt.core.analysis.quality.results import Report
+from webbamt.core.api.requests import GraphUse
+from webbamt.core.base.compute import computation
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.options import Arcs, LearnOptions
+from webbamt.core.base.progress import Progress
+from webbamt.core.data.schema import Schema
+from webbamt.core.data.table import Table
+from webbamt.core.io.reading.profile import Profile
+from webbamt.core.learning import pipeline
+from webbamt.core.learning.knowledge import Knowledge
+from webbamt.core.network import Network
+
+
+class GraphFrom(NamedTuple):
+    """Another network's arcs, and the constraint that they join."""
+
+    arcs: Arcs
+    use: GraphUse
+
+
+class Plan(NamedTuple):
+    """The options as they will be used, and notes on how they differ from those that were given."""
+
+    options: LearnOptions
+    notes: Sequence[str] = ()
+
+
+def plan(profile: Profile, schema: Schema, options: LearnOptions, graph_from: GraphFrom | None) -> Plan:
+    """Refuses all that can be refused without looking at a row."""
+    profile.check_ready(options.columns)
+    planned = _with_graph(schema, options, *graph_from) if graph_from else Plan(options)
+    pipeline.validate(schema, planned.options)
+    return planned
+
+
+@computation()
+def learn(table: Table, planned: Plan, progress: Progress) -> Network:
+    progress("Learning", 0)
+    return with_notes(pipeline.learn(table, planned.options, progress), planned.notes)
+
+
+@computation()
+def report(table: Table, options: LearnOptions, progress: Progress) -> Report:
+    return quality_report(table, options, progress)
+
+
+def with_notes(network: Network, notes: Sequence[str]) -> Network:
+    findings = network.findings.model_copy(update={"notes": (*notes, *network.findings.notes)})
+    return replace(network, findings=findings)
+
+
+def _with_graph(schema: Schema, options: LearnOptions, arcs: Arcs, use: GraphUse) -> Plan:
+    knowledge = Knowledge.of(schema, options)
+    nodes = {column.name: node for node, column in enumerate(knowledge.schema)}
+    kept = [arc for arc in arcs if set(arc) <= nodes.keys()]
+    notes = []
+    if strangers := sorted({name for arc in arcs for name in arc} - nodes.keys()):
+        listed = ", ".join(map(repr, strangers[:10])) + (" and more" if len(strangers) > 10 else "")
+        if not kept:
+            raise InputError(
+                f"No arc of the other network joins two of these columns: {listed} are not among them."
+            )
+        notes.append(
+            f"The other network's arcs at {listed} were left out, because no such column is learned."
+        )
+    if use == "start":
+        # A start is only a hint, so it gives way to the other constraints.
+        hints = {(nodes[parent], nodes[child]): (parent, child) for parent, child in kept}
+        kept = [hints[arc] for arc in knowledge.rules.addable(hints)]
+    key = "required" if use == "exact" else use
+    joined = tuple(dict.fromkeys([*(getattr(options.constraints, key) or ()), *kept]))
+    changes: dict[str, Any] = {"constraints": options.constraints.model_copy(update={key: joined})}
+    if use == "exact":
+        changes["search"] = "none"
+    return Plan(options.model_copy(update=changes), notes)

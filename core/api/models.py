@@ -1,0 +1,58 @@
+"""A network as a whole: its file, its details, and how it differs from another."""
+
+from pathlib import Path
+
+from webbamt.core.analysis.quality.comparison import compare
+from webbamt.core.api.details import NetworkDetails, NodeView
+from webbamt.core.base.compute import computation
+from webbamt.core.base.options import Arcs
+from webbamt.core.graph.report import Arc
+from webbamt.core.io.formats import exporting
+from webbamt.core.io.formats.catalog import FORMATS, FormatName
+from webbamt.core.io.formats.importing import read_network
+from webbamt.core.network import Network
+
+__all__ = ["compare", "details", "export", "format_of", "load", "named_arcs"]
+
+
+def load(path: Path, max_bytes: int, filename: str | None = None) -> Network:
+    """A network from a file in any format that can be imported. `filename` is its name, if not the path's."""
+    with path.open("rb") as file:
+        return read_network(file.read(max_bytes + 1), filename or path.name, max_bytes)
+
+
+@computation()
+def export(network: Network, format: FormatName) -> tuple[bytes, tuple[str, ...]]:
+    """The file, and notes on how it differs from the network."""
+    return exporting.export(network, format)
+
+
+def format_of(path: Path) -> FormatName | None:
+    """The format that the path's extension stands for."""
+    extension = path.suffix.lower()
+    return next((name for name, f in FORMATS.items() if extension in (f".{name}", f.extension)), None)
+
+
+def named_arcs(network: Network) -> Arcs:
+    names = [column.name for column in network.schema]
+    return tuple(
+        (names[parent], name)
+        for name, parents in zip(names, network.graph, strict=True)
+        for parent in parents
+    )
+
+
+def details(network: Network) -> NetworkDetails:
+    findings = network.findings
+    measured = {(arc.parent, arc.child): arc for arc in findings.arcs}
+    arcs = [measured.get(ends) or Arc(parent=ends[0], child=ends[1]) for ends in named_arcs(network)]
+    nodes = [
+        NodeView(
+            **dict(column),
+            model=network.conditionals[node].label,
+            parents=[parent.name for parent in network.parent_columns(node)],
+            not_applicable=column.absent is not None,
+        )
+        for node, column in enumerate(network.schema)
+    ]
+    return NetworkDetails(**dict(findings) | {"nodes": nodes, "arcs": arcs})

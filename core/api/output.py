@@ -1,0 +1,70 @@
+"""A table with what a network made of it. Its rows and columns all stay, in order."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain, count
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from webbamt.core.base.arrays import Bools, Floats
+from webbamt.core.base.arrow import from_numpy, from_texts
+from webbamt.core.data.schema import Column
+from webbamt.core.io.reading.matching import Matched
+from webbamt.core.io.reading.styles import Examples, writer
+
+
+class Filling(NamedTuple):
+    """The `cells` for the `blank` rows of one column."""
+
+    column: Column
+    blank: Bools
+    cells: Floats
+    examples: Examples
+
+    def texts(self) -> pa.Array:
+        """The cells, written as the column's others are."""
+        write = writer(self.column, self.examples)
+        distinct, index = np.unique(self.cells, return_inverse=True)
+        return from_texts([write(cell) for cell in distinct.tolist()]).take(from_numpy(index))
+
+
+@dataclass(frozen=True)
+class Output:
+    upload: Matched
+    added: dict[str, pa.Array]
+    remarks: tuple[str, ...] = ()
+    fillings: dict[str, Filling] = field(default_factory=dict)
+    """By the column's name in the table."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.upload.notes, *self.remarks)
+
+    @property
+    def added_names(self) -> dict[str, str]:
+        """The name of each added column in the result. One that the table already uses gets a number."""
+        taken, names = set(self.upload.original.column_names), {}
+        for name in self.added:
+            choices = chain([name], (f"{name}_{number}" for number in count(2)))
+            names[name] = next(choice for choice in choices if choice not in taken)
+            taken.add(names[name])
+        return names
+
+    def table(self) -> pa.Table:
+        table = self.upload.original
+        for name, filling in self.fillings.items():
+            table = table.set_column(table.schema.get_field_index(name), name, _merged(table[name], filling))
+        for name, free in self.added_names.items():
+            table = table.append_column(free, self.added[name])
+        return table
+
+
+def _merged(written: pa.ChunkedArray, filling: Filling) -> pa.Array:
+    """The file's column with its blanks filled: in its own type if that can hold them, or else as text."""
+    texts = filling.texts()
+    with suppress(pa.ArrowInvalid):
+        texts = texts.cast(written.type)
+    return pc.replace_with_mask(written.cast(texts.type).combine_chunks(), from_numpy(filling.blank), texts)

@@ -1,0 +1,29 @@
+"""What a request may hold, in every interface. Importing this loads no numerical library."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias
+
+from pydantic import Field
+
+from webbamt.core.base.options import LearnOptions, Seed
+from webbamt.core.base.plain import Plain
+
+TableFormat: TypeAlias = Literal["csv", "parquet", "json", "xlsx"]
+GraphUse: TypeAlias = Literal["start", "required", "allowed", "exact"]
+OutputKind: TypeAlias = Literal["predictions", "imputations", "anomalies"]
+
+
+def options_in(request: Mapping[str, Any]) -> LearnOptions:
+    """The learning options of a REST request, so that one JSON file serves every interface."""
+    others = ("dataset", "name", "graph_from", "report")
+    return LearnOptions.model_validate({key: value for key, value in request.items() if key not in others})
+
+
+class SampleOptions(Plain):
+    rows: int = Field(default=1000, ge=1, description="Exactly this many come back.")
+    seed: Seed = Field(
+        default_factory=lambda: secrets.randbelow(2**31),
+        description="The same seed gives the same rows. Random by default; the `X-Seed` header tells it.",
+    )
+    blanks: bool = Field(default=True, description="Leave cells blank where the source would.")
