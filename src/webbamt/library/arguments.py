@@ -1,0 +1,79 @@
+"""Python's labels and values, as the names and values of a REST request."""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from datetime import date, time, timedelta
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from webbamt.core.api.requests import options_in
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.io.reading.layout import tidy_name
+from webbamt.core.io.reading.options import ReadOptions
+
+Options: TypeAlias = Mapping[str, Any]
+Values: TypeAlias = Mapping[Any, Any]
+"""By node name or column label. A row of a DataFrame will do."""
+
+
+def name_of(label: Hashable, known: Collection[str] = ()) -> str:
+    """The name of a column's node: `0` is "0", and `("sales", 2024)` is "sales_2024"."""
+    if isinstance(label, tuple):
+        return "_".join(filter(None, map(name_of, label)))
+    return label if isinstance(label, str) and label in known else tidy_name(str(label))
+
+
+def plain(value: Any) -> Any:
+    """NumPy's and pandas' values as JSON has them. A duration is seconds, and a collection a list."""
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if pd.api.types.is_list_like(value):
+        return [plain(item) for item in value]
+    if pd.isna(value):
+        return None
+    if isinstance(value, np.datetime64):
+        value = pd.Timestamp(value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, timedelta | np.timedelta64):
+        return pd.Timedelta(value).total_seconds()
+    if isinstance(value, np.floating | Decimal):
+        return float(str(value))  # By way of its shortest spelling, a float32 0.1 stays 0.1.
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, int | float | str) else str(value)
+
+
+def scenario(evidence: Values | None, do: Values | None, nodes: Collection[str]) -> dict[str, Any]:
+    """A blank among the evidence is no evidence."""
+    observed, forced = (
+        {name_of(label, nodes): plain(value) for label, value in dict({} if given is None else given).items()}
+        for given in (evidence, do)
+    )
+    return {"evidence": {name: value for name, value in observed.items() if value is not None}, "do": forced}
+
+
+def learn_options(given: Options) -> LearnOptions:
+    options = dict(given)
+    if pd.api.types.is_list_like(given.get("columns")):
+        options["columns"] = [name_of(label) for label in given["columns"]]
+    if "constraints" in given:
+        options["constraints"] = _names(given["constraints"])
+    return options_in(plain(options))
+
+
+def read_options(given: Options | None) -> ReadOptions:
+    options = plain(given or {})
+    if isinstance(options, dict) and isinstance(columns := options.get("columns"), dict):
+        options["columns"] = {name_of(label): choices for label, choices in columns.items()}
+    return ReadOptions.model_validate(options)
+
+
+def _names(labels: Any) -> Any:
+    """Lists of labels, however nested, as lists of names. A tuple may be an arc, so it counts as a list."""
+    if isinstance(labels, Mapping):
+        return {key: _names(item) for key, item in labels.items()}
+    if isinstance(labels, Iterable) and not isinstance(labels, str):
+        return [_names(label) for label in labels]
+    return None if labels is None else name_of(labels)

@@ -1,0 +1,109 @@
+"""The ways to a network: learning one, or loading one."""
+
+import io
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+import pandas as pd
+
+from webbamt.app.examples import TABLES
+from webbamt.app.settings import Settings
+from webbamt.core.api import learning, models
+from webbamt.core.api.requests import GraphUse
+from webbamt.core.base.errors import InputError, unknown_name
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.io.reading.profile import Profile
+from webbamt.library import arguments, reading
+from webbamt.library.answers import Record, record
+from webbamt.library.arguments import Options
+from webbamt.library.dtypes import Dtype
+from webbamt.library.frames import AnyTable
+from webbamt.library.network import Network
+from webbamt.library.work import warn, working
+
+_HINT = 'Choices for a column go in `read_options`: {"columns": {"NAME": {"kind": "categorical"}}}.'
+
+
+def learn(
+    table: AnyTable,
+    *,
+    read_options: Options | None = None,
+    graph_from: Network | str | os.PathLike[str] | Options | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Network:
+    """Learn a network from a pandas or polars DataFrame, an Arrow table, or the path of a file.
+
+    Columns that are left out, such as identifiers, give a NoteWarning, and those in doubt an InputError.
+
+    Args:
+        read_options: Choices that overrule the reader's: `{"columns": {"rooms": {"kind": "numeric"}}}`.
+        graph_from: A network or model file whose arcs the search starts from. With
+            `{"network": other, "use": "exact"}` just those arcs are kept; `use` may also be `required` or
+            `allowed`.
+        progress: Whether long work shows a bar, here and in the network's methods.
+        options: The learning options, as over REST. Among them are `columns`, `seed`, `preset="classic"`,
+            `score`, `search`, `max_parents`, `continuous`, `classifier`, `bootstrap=200`, `hidden={"K": 2}`
+            and `constraints`, with `required`, `forbidden`, `roots`, `leaves` and `tiers`.
+    """
+    with working("Reading the table", progress) as report:
+        given = arguments.learn_options(options)
+        (profile, rows), frame = reading.read(table, read_options)
+        _tell_losses(profile, given, read_options)
+        plan = learning.plan(profile, rows.schema, given, None if graph_from is None else _graph(graph_from))
+        network = learning.learn(rows, plan, report)
+        dtypes = {
+            column.name: Dtype.of(frame.columns[column.name], column).without_pooled(column)
+            for column in network.schema
+            if frame and not column.hidden
+        }
+    return Network(network, progress, dtypes, read_options, profile.notes)
+
+
+def load(path: str | os.PathLike[str], *, progress: bool = True) -> Network:
+    """Load a model file, or import a BIF, XMLBIF, NET or XDSL file. Either may be gzipped."""
+    with working("Reading the file", progress):
+        network = Network(models.load(Path(path).expanduser(), Settings().max_model_bytes), progress)
+    if network.options is None:
+        warn(network.notes)
+    return network
+
+
+def inspect(table: AnyTable, *, read_options: Options | None = None, progress: bool = True) -> Record:
+    """How a table is read: its `rows`, `notes` and `columns`, each with its `kind` and any `doubt`."""
+    with working("Reading the table", progress):
+        return record(reading.read(table, read_options)[0].profile)
+
+
+def example(name: str) -> pd.DataFrame:
+    """A table to try things on: `penguins`, or the generated `bakery` or `knowledge`."""
+    if name not in TABLES:
+        raise unknown_name("example", name, TABLES)
+    return pd.read_csv(io.BytesIO(TABLES[name]()))
+
+
+def _tell_losses(profile: Profile, options: LearnOptions, read_options: Options | None) -> None:
+    """Warn of rows and columns that the caller did not ask to leave out, and refuse any that are in doubt."""
+    try:
+        profile.check_ready(options.columns)
+    except InputError as error:
+        error.add_note(_HINT)
+        raise
+    chosen = {name for name, column in arguments.read_options(read_options).columns.items() if column.kind}
+    unasked = [
+        c for c in profile.columns if c.kind == "ignored" and c.name not in chosen and not options.columns
+    ]
+    notes = [f"{column.name}: {note}" for column in unasked for note in column.notes]
+    warn([*profile.file_notes, *notes, *([_HINT] if notes else [])])
+
+
+def _graph(source: Any) -> learning.GraphFrom:
+    fields: dict[str, Any] = {"use": "start"} | (
+        dict(source) if isinstance(source, Mapping) else {"network": source}
+    )
+    if fields.keys() != {"network", "use"} or fields["use"] not in get_args(GraphUse):
+        raise InputError(f"`graph_from` takes a `network`, and as its `use` {', '.join(get_args(GraphUse))}.")
+    other = fields["network"] if isinstance(fields["network"], Network) else load(fields["network"])
+    return learning.GraphFrom(tuple((arc["from"], arc["to"]) for arc in other.arcs), fields["use"])

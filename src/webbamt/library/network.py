@@ -1,0 +1,238 @@
+"""A network in Python. Each method turns its arguments into a request, calls `core.api`, and returns."""
+
+import os
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self, cast
+
+import pandas as pd
+import pyarrow as pa
+
+from webbamt.app.settings import Settings
+from webbamt.core import network as core
+from webbamt.core.api import learning, models, questions, samples, tables
+from webbamt.core.api.requests import OutputKind, SampleOptions
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.wording import counted
+from webbamt.core.inference.question import Question, Scenario
+from webbamt.core.io import model_file
+from webbamt.core.io.formats.catalog import FORMATS, FormatName
+from webbamt.library import arguments, reading
+from webbamt.library.answers import Answer, Record, record
+from webbamt.library.arguments import Options, Values
+from webbamt.library.columns import to_pandas
+from webbamt.library.dtypes import Dtype
+from webbamt.library.frames import AnyTable, assembled, opened
+from webbamt.library.outputs import result_table
+from webbamt.library.work import warn, working
+
+
+class Network:
+    """A Bayesian network, from `webbamt.learn` or `webbamt.load`.
+
+    Options and answers have the names that they have over REST. While `progress` is true, long work shows a
+    bar.
+    """
+
+    def __init__(
+        self,
+        network: core.Network,
+        progress: bool = True,
+        dtypes: Mapping[str, Dtype] | None = None,
+        read_options: Options | None = None,
+        read_notes: Sequence[str] = (),
+    ) -> None:
+        """`dtypes` and the rest tell how the table was held and read, if the network was just learned."""
+        if dtypes is None:
+            dtypes = {name: Dtype.from_stored(stored) for name, stored in network.findings.dtypes.items()}
+        stored = {name: dtype.stored() for name, dtype in dtypes.items()}
+        self._network = replace(network, findings=network.findings.model_copy(update={"dtypes": stored}))
+        self._dtypes, self._read_options, self._read_notes = dtypes, read_options, read_notes
+        self._names = {column.name for column in network.schema}
+        self.progress = progress
+
+    @cached_property
+    def _details(self) -> Record:
+        return record(models.details(self._network))
+
+    @property
+    def nodes(self) -> list[Record]:
+        """Each node's `name`, `kind`, `model`, `parents`, `states` and bounds."""
+        return list(self._details.nodes)
+
+    @property
+    def arcs(self) -> list[Record]:
+        """Each arc's `from`, `to`, `strength`, `settled`, and a bootstrap's `presence` and `direction`."""
+        return list(self._details.arcs)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was decided in reading the table, then in learning. A model file keeps only the latter."""
+        return [*self._read_notes, *self._details.notes]
+
+    @property
+    def options(self) -> Record | None:
+        """The learning options, with every default. None if the network was imported."""
+        return self._details.get("options")
+
+    @property
+    def score(self) -> Record | None:
+        """The graph's score: its `name`, its `value`, and each family's part in `nodes`."""
+        return self._details.get("score")
+
+    @property
+    def em(self) -> Record | None:
+        """How EM went, if there were blanks or hidden variables."""
+        return self._details.get("em")
+
+    @property
+    def bootstrap(self) -> Record | None:
+        """The number of `resamples` and the `averaged` network, if a bootstrap was asked for."""
+        return self._details.get("bootstrap")
+
+    @property
+    def timings(self) -> dict[str, float]:
+        """The seconds that each stage of learning took."""
+        return dict(self._details.timings)
+
+    def query(
+        self,
+        targets: Iterable[Hashable] | Hashable = None,
+        evidence: Values | None = None,
+        do: Values | None = None,
+    ) -> Answer:
+        """The distribution of each target (every node by default), given evidence and interventions.
+
+        Evidence is a value, a list of states, or a range such as `{"min": 45}`. `do` sets a node to a value
+        and cuts it from its parents.
+        """
+        with working("Answering", self.progress):
+            question = arguments.scenario(evidence, do, self._names) | {"targets": self._nodes_named(targets)}
+            return Answer(record(questions.query(self._network, Question.model_validate(question))))
+
+    def sample(
+        self,
+        rows: int = 1000,
+        *,
+        seed: int | None = None,
+        evidence: Values | None = None,
+        do: Values | None = None,
+        blanks: bool = True,
+    ) -> pd.DataFrame:
+        """Synthetic rows, in the dtypes of the table that the network was learned from.
+
+        Without a `seed` they are random, and `attrs["seed"]` of the result repeats them. `blanks=False` fills
+        the cells that the source would leave unknown.
+        """
+        with working("Drawing rows", self.progress) as progress:
+            given = {"rows": rows, "blanks": blanks} | ({} if seed is None else {"seed": seed})
+            options = SampleOptions.model_validate(arguments.plain(given))
+            scenario = Scenario.model_validate(arguments.scenario(evidence, do, self._names))
+            drawn = pa.Table.from_batches(samples.sample(self._network, scenario, options, progress))
+            labels, columns = [], []
+            for name, array in zip(drawn.column_names, drawn.columns, strict=True):
+                dtype = self._dtypes.get(name)
+                labels.append(dtype.label if dtype else name)
+                columns.append(dtype.restore(array.combine_chunks()) if dtype else to_pandas(array))
+        table = assembled(labels, columns)
+        table.attrs["seed"] = options.seed
+        return table
+
+    def predict(self, table: AnyTable, target: Hashable, *, read_options: Options | None = None) -> AnyTable:
+        """The table with `<target>_predicted`, each state's probability or a 90% interval, and `flags`.
+
+        The table's own column of the target, if it has one, is ignored.
+        """
+        return self._apply("predictions", table, read_options, arguments.name_of(target, self._names))
+
+    def impute(self, table: AnyTable, *, read_options: Options | None = None) -> AnyTable:
+        """The table with its unknown blanks filled, and with the columns `filled` and `flags`."""
+        return self._apply("imputations", table, read_options)
+
+    def anomalies(self, table: AnyTable, *, read_options: Options | None = None) -> AnyTable:
+        """The table with `log_likelihood`, `anomaly_score` (above 3 is unusual), `blame` and `flags`."""
+        return self._apply("anomalies", table, read_options)
+
+    def describe(self, node: Hashable = None, *, offset: int = 0, limit: int | None = None) -> Record:
+        """Under `nodes`, the fitted distribution of one node or of each.
+
+        `offset` and `limit` choose the rows of a long probability table.
+        """
+        if offset < 0 or (limit is not None and limit < 1):
+            raise InputError("`offset` must be 0 or more, and `limit` 1 or more.")
+        name = None if node is None else arguments.name_of(node, self._names)
+        with working("Describing", self.progress):
+            return record({"nodes": questions.describe(self._network, name, offset, limit)})
+
+    def report(self, table: AnyTable, *, read_options: Options | None = None) -> Record:
+        """The quality report: learn again from half of the table, and judge the result on the other half.
+
+        The table is read as it was for learning. A loaded network needs those `read_options` again.
+        """
+        options = self._network.findings.options
+        if options is None:
+            raise InputError("An imported network has no options to judge. Learn one with `graph_from`.")
+        with working("Reading the table", self.progress) as progress:
+            read, _ = reading.read(table, self._read_options if read_options is None else read_options)
+            plan = learning.plan(read.profile, read.table.schema, options, None)
+            return record(learning.report(read.table, plan.options, progress))
+
+    def compare(self, other: "Network") -> Record:
+        """The arcs that are `shared`, `reversed`, `only_first` and `only_second`, and the `distance`."""
+        return record(models.compare(self._network, other._network))
+
+    def export(self, format: str = "json") -> str:
+        """The text of a file: `json`, `bif`, `xmlbif`, `net`, `xdsl`, `dot`, `graphml` or `svg`.
+
+        Only `json` is lossless. A NoteWarning says what the others change.
+        """
+        with working("Exporting", self.progress):
+            content, notes = models.export(self._network, cast(FormatName, format))
+        warn(notes)
+        return content.decode()
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Write a file, in the format that its extension stands for. `model.json` keeps everything."""
+        path = Path(path).expanduser()
+        if not (format := format or models.format_of(path)):
+            extensions = ", ".join(known.extension for known in FORMATS.values())
+            raise InputError(
+                f"The name {path.name!r} tells no format. End it in {extensions}, or give `format`."
+            )
+        path.write_bytes(self.export(format).encode())
+
+    def _repr_svg_(self) -> str:
+        return self.export("svg")
+
+    def __repr__(self) -> str:
+        return f"<webbamt.Network: {counted(len(self.nodes), 'node')}, {counted(len(self.arcs), 'arc')}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copies and joblib's processes get the network as its model file."""
+        rest = self.progress, self._dtypes, self._read_options, self._read_notes
+        return self._from_model_file, (model_file.dumps(self._network), *rest)
+
+    @classmethod
+    def _from_model_file(cls, content: bytes, *rest: Any) -> Self:
+        return cls(model_file.loads(content), *rest)
+
+    def _nodes_named(self, labels: Any) -> list[str] | None:
+        if labels is None:
+            return None
+        several = isinstance(labels, Iterable) and not isinstance(labels, str)
+        if not several or (isinstance(labels, tuple) and arguments.name_of(labels) in self._names):
+            labels = [labels]
+        return [arguments.name_of(label, self._names) for label in labels]
+
+    def _apply(
+        self, kind: OutputKind, table: AnyTable, read_options: Options | None, target: str | None = None
+    ) -> AnyTable:
+        with working("Reading the table", self.progress) as progress:
+            (source, frame), options = opened(table), arguments.read_options(read_options)
+            limits = Settings().table_limits
+            output = tables.apply(self._network, kind, target, source, options, limits, progress)
+            result = result_table(output, frame, self._dtypes, target)
+        warn(output.notes)
+        return result
