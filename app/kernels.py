@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from webbamt import core
 from webbamt.app.locks import taking_turns
@@ -22,26 +21,13 @@ def choose_cache(settings: Settings) -> None:
 
 def warm_up(settings: Settings, first: bool, on_compile: Callable[[], None]) -> None:
     """Load every kernel. Processes that may be the `first` after an install take turns, so one compiles."""
-    from numba.core import event
-
     from webbamt.core.api import warm
+    from webbamt.core.base.compute import on_compile as whenever_compiling
 
     @cache
     def announce() -> None:
         log.info("Compiling the kernels. This takes a minute or two, once; learning waits until it is done.")
         on_compile()
 
-    class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, compiling: Any) -> None:
-            # numba compiles small helpers of its own even when ours come from the cache.
-            if compiling.data["dispatcher"].py_func.__module__.startswith("webbamt.core."):
-                announce()
-
-        def on_end(self, compiling: Any) -> None:
-            pass
-
-    with (
-        taking_turns(settings, "kernels", shared=not first),
-        event.install_listener("numba:compile", Listener()),
-    ):
+    with taking_turns(settings, "kernels", shared=not first), whenever_compiling(announce):
         warm.warm_up()

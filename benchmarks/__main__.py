@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from benchmarks.harness import HERE, Figure, Inputs, Race
 from webbamt.core.api.warm import warm_up
+from webbamt.core.base.compute import computation
 
 PAGE = HERE.parent / "docs" / "benchmarks.md"
 HEADING = "## Results\n"
@@ -41,6 +42,7 @@ def row(result: Race | Figure) -> str:
     return "| " + " | ".join([result.work, *cells[:2], verdict, cells[2]]) + " |"
 
 
+@computation()
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("--tables", type=Path, required=True, help="a folder of CSV tables")

@@ -17,12 +17,13 @@ from webbamt.app.api.common import (
 )
 from webbamt.app.db.models import Output
 from webbamt.app.services import outputs
-from webbamt.app.services.requests import Rename, TableFormat
+from webbamt.app.services.requests import Rename
 from webbamt.app.services.views import OutputView, Page, Preview
 from webbamt.app.services.work import page_of
 from webbamt.app.services.workspace import Workspace
 from webbamt.app.web.bounded import compute
 from webbamt.app.web.dependencies import Mine
+from webbamt.core.api.requests import TableFormat
 
 router = APIRouter(tags=["Outputs"])
 

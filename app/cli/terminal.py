@@ -13,10 +13,10 @@ from typing import IO, TYPE_CHECKING, Any, get_args
 import click
 from pydantic_core import to_json
 
-from webbamt.app.services.requests import TableFormat
 from webbamt.app.settings import Settings
+from webbamt.core.api.requests import TableFormat
 from webbamt.core.base.errors import InputError
-from webbamt.core.io.formats.catalog import FORMATS, FormatName
+from webbamt.core.io.formats.catalog import FormatName
 
 if TYPE_CHECKING:
     from webbamt.core.network import Network
@@ -54,11 +54,9 @@ class JsonObject(click.ParamType[dict[str, Any]]):
 
 def read_model(path: Path) -> "Network":
     """A network from a file in any format that can be imported."""
-    from webbamt.core.io.formats.importing import read_network
+    from webbamt.core.api import models
 
-    limit = Settings().max_model_bytes
-    with path.open("rb") as file:
-        return read_network(file.read(limit + 1), path.name, limit)
+    return models.load(path, Settings().max_model_bytes)
 
 
 def table_file(path: Path) -> bytes | Path:
@@ -76,10 +74,9 @@ def table_file(path: Path) -> bytes | Path:
 
 def model_format(output: Path | None) -> FormatName:
     """The format that the output's extension stands for. Any other name gets our own lossless one."""
-    extension = output.suffix.lower().removeprefix(".") if output else ""
-    return next(
-        (name for name, format in FORMATS.items() if extension in (name, format.extension[1:])), "json"
-    )
+    from webbamt.core.api import models
+
+    return (output and models.format_of(output)) or "json"
 
 
 def table_format(output: Path | None) -> TableFormat:
@@ -128,24 +125,3 @@ def json_text(value: Any) -> bytes:
 def print_notes(notes: Iterable[str], quiet: bool) -> None:
     for note in () if quiet else notes:
         click.echo(f"Note: {note}", err=True)
-
-
-class ProgressLine:
-    """One line on a terminal that is rewritten as the work goes on, and cleared at the end."""
-
-    def __init__(self, quiet: bool) -> None:
-        self.visible, self.line = not quiet and sys.stderr.isatty(), ""
-
-    def __call__(self, stage: str, fraction: float, score: float | None = None) -> None:
-        self._show(f"{fraction:4.0%} {stage}"[: shutil.get_terminal_size().columns - 1])
-
-    def __enter__(self) -> "ProgressLine":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._show("")
-
-    def _show(self, line: str) -> None:
-        if self.visible and line != self.line:
-            self.line = line
-            click.echo(f"\r\033[K{line}", nl=False, err=True)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from webbamt.app.db.models import UNFINISHED, Dataset, Network, Priority, Report
 from webbamt.app.errors import Conflict
-from webbamt.app.services import operations
 from webbamt.app.services.requests import LearnRequest
 from webbamt.app.services.stored import TABLE, StoredDataset, StoredNetwork, details
-from webbamt.app.services.views import NetworkDetails, NetworkSummary, NetworkView, Verdict
+from webbamt.app.services.views import NetworkSummary, NetworkView, Verdict
 from webbamt.app.services.work import Upload, work_fields
 from webbamt.app.services.workspace import Workspace
 from webbamt.app.settings import MB
+from webbamt.core.api.details import NetworkDetails
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 
@@ -28,21 +28,19 @@ class _Plan:
 
 def _plan(mine: Workspace, request: LearnRequest) -> _Plan:
     """Everything that can be refused without looking at a row is refused here, before a job is queued."""
-    from webbamt.core.learning.pipeline import validate
+    from webbamt.core.api import learning
 
     dataset = mine.ready(Dataset, request.dataset)
     if dataset.status in UNFINISHED:
         raise Conflict("The data set is being read again with new options. Wait until it is ready.")
-    stored, options = details(mine, dataset, StoredDataset), request.options
-    stored.profile.check_ready(options.columns)
-    notes: list[str] = []
+    stored, graph_from = details(mine, dataset, StoredDataset), None
     if source := request.graph_from:
         arcs = tuple((arc.parent, arc.child) for arc in ready_details(mine, source.network).arcs)
-        options, notes = operations.with_graph(stored.columns, options, arcs, source.use)
-    validate(stored.columns, options)
+        graph_from = learning.GraphFrom(arcs, source.use)
+    options, notes = learning.plan(stored.profile, stored.columns, request.options, graph_from)
     cells = stored.profile.rows * len(options.columns or stored.columns)
     quick = cells * (1 + options.bootstrap / 10) <= QUICK_CELLS
-    return _Plan(dataset, options, notes, "quick" if quick else "long")
+    return _Plan(dataset, options, list(notes), "quick" if quick else "long")
 
 
 def check(mine: Workspace, request: LearnRequest) -> Verdict:

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Literal
 
 from webbamt.app.db.models import Network, Output
 from webbamt.app.services.loaded import load
-from webbamt.app.services.requests import MAX_NAME, OutputKind, TableFormat
+from webbamt.app.services.requests import MAX_NAME
 from webbamt.app.services.stored import MODEL, TABLE, StoredOutput, details
 from webbamt.app.services.views import OutputView, Preview
 from webbamt.app.services.work import Download, Upload, check_workbook, stored_options, work_fields
 from webbamt.app.services.workspace import Workspace
 from webbamt.app.settings import MB
+from webbamt.core.api.requests import OutputKind, TableFormat
 from webbamt.core.base.errors import InputError
 from webbamt.core.io.reading.options import ReadOptions
 

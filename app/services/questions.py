@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from webbamt.app.db.models import Network
-from webbamt.app.services import operations
 from webbamt.app.services.loaded import load
 from webbamt.app.services.requests import SampleRequest
 from webbamt.app.services.work import Download, check_workbook
@@ -23,18 +22,22 @@ class Export:
 
 
 def query(mine: Workspace, id: str, question: Question) -> Answer:
-    from webbamt.core.inference.query import answer
+    from webbamt.core.api import questions
 
-    return answer(load(mine, mine.ready(Network, id)), question)
+    return questions.query(load(mine, mine.ready(Network, id)), question)
 
 
 def distributions(
     mine: Workspace, id: str, node: str | None, offset: int, limit: int | None
 ) -> list[dict[str, Any]]:
-    return operations.distributions(load(mine, mine.ready(Network, id)), node, offset, limit)
+    from webbamt.core.api import questions
+
+    return questions.describe(load(mine, mine.ready(Network, id)), node, offset, limit)
 
 
 def samples(mine: Workspace, id: str, request: SampleRequest) -> Download:
+    from webbamt.core.api.samples import sample_file
+
     record = mine.ready(Network, id)
     if request.rows > mine.settings.max_sample_rows:
         raise InputError(
@@ -42,12 +45,13 @@ def samples(mine: Workspace, id: str, request: SampleRequest) -> Download:
         )
     network = load(mine, record)
     check_workbook(mine.settings, request.format, request.rows, len(network.schema))
-    return Download(f"{record.name} sample", request.format, operations.sample_file(network, request))
+    file = sample_file(network, request, request, request.format, request.escape)
+    return Download(f"{record.name} sample", request.format, file)
 
 
 def export(mine: Workspace, id: str, format: FormatName) -> Export:
-    from webbamt.core.io.formats import exporting
+    from webbamt.core.api import models
 
     record = mine.ready(Network, id)
-    content, notes = exporting.export(load(mine, record), format)
+    content, notes = models.export(load(mine, record), format)
     return Export(record.name + FORMATS[format].extension, FORMATS[format].media_type, content, notes)

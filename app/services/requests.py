@@ -1,12 +1,12 @@
 """What callers send. Importing this loads no numerical library."""
 
-import secrets
 import unicodedata
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, TypeAlias
 
 from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
 
-from webbamt.core.base.options import LearnOptions, Seed
+from webbamt.core.api.requests import GraphUse, SampleOptions, TableFormat, options_in
+from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.plain import Plain
 from webbamt.core.inference.question import Scenario
 from webbamt.core.io.reading.options import ReadOptions
@@ -25,9 +25,6 @@ Name: TypeAlias = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME),
     AfterValidator(_one_line),
 ]
-TableFormat: TypeAlias = Literal["csv", "parquet", "json", "xlsx"]
-GraphUse: TypeAlias = Literal["start", "required", "allowed", "exact"]
-OutputKind: TypeAlias = Literal["predictions", "imputations", "anomalies"]
 
 
 class Body(Plain):
@@ -67,24 +64,7 @@ class LearnRequest(LearnOptions, Body):
         return options_in(self.model_dump(exclude_unset=True))
 
 
-def options_in(request: dict[str, Any]) -> LearnOptions:
-    """The learning options of a request, so that one JSON file serves REST and the command line."""
-    return LearnOptions.model_validate(
-        {
-            key: value
-            for key, value in request.items()
-            if key not in ("dataset", "name", "graph_from", "report")
-        }
-    )
-
-
-class SampleSettings(Body):
-    rows: int = Field(default=1000, ge=1, description="Exactly this many come back.")
-    seed: Seed = Field(
-        default_factory=lambda: secrets.randbelow(2**31),
-        description="The same seed gives the same rows. Random by default; the `X-Seed` header tells it.",
-    )
-    blanks: bool = Field(default=True, description="Leave cells blank where the source would.")
+class SampleSettings(SampleOptions, Body):
     format: TableFormat = "csv"
     escape: bool = Field(default=True, description="In CSV, keep spreadsheets from running a label.")
 

@@ -8,8 +8,8 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel
 
 from webbamt.app.db.models import Record
-from webbamt.app.services.views import NetworkDetails
 from webbamt.app.services.workspace import Workspace
+from webbamt.core.api.details import NetworkDetails
 from webbamt.core.data.schema import Schema
 from webbamt.core.io.reading.profile import Profile
 

@@ -5,10 +5,10 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
-from webbamt.app.services.requests import OutputKind
 from webbamt.core.analysis.quality.results import Comparison, Report
+from webbamt.core.api.details import NetworkDetails
+from webbamt.core.api.requests import OutputKind
 from webbamt.core.base.options import LearnOptions
-from webbamt.core.graph.report import Arc, BootstrapReport, EmReport, ScoreReport
 from webbamt.core.io.reading.options import ReadOptions
 from webbamt.core.io.reading.profile import ColumnProfile, EncodingChoice
 
@@ -57,37 +57,12 @@ class DatasetView(DatasetSummary):
     suggested_options: dict[str, Any] = Field(default={}, description="Learning options, for an example.")
 
 
-class NodeView(BaseModel):
-    name: str
-    kind: Literal["categorical", "numeric", "datetime"]
-    model: str
-    parents: list[str]
-    states: list[str]
-    hidden: bool
-    step: float = Field(description="The precision of a number; 0 if it is not rounded.")
-    lower: float | None = Field(description="A natural or chosen limit; seconds, for dates and times.")
-    upper: float | None
-    clock: Literal["date", "datetime", "time"] | None
-    not_applicable: bool = Field(description='Whether it can be "(not applicable)".')
-
-
 class NetworkSummary(Work):
     source: Literal["learned", "imported"]
     dataset: str | None = Field(description="Null if the network was imported, or its data set is deleted.")
     rows: int | None = Field(default=None, description="How many it was learned from.")
     node_count: int | None = None
     arc_count: int | None = None
-
-
-class NetworkDetails(BaseModel):
-    options: LearnOptions | None = None
-    nodes: list[NodeView] = []
-    arcs: list[Arc] = []
-    score: ScoreReport | None = None
-    em: EmReport | None = None
-    bootstrap: BootstrapReport | None = None
-    notes: list[str] = []
-    timings: dict[str, float] = Field(default={}, description="Seconds by stage.")
 
 
 class NetworkView(NetworkDetails, NetworkSummary):

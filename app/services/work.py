@@ -7,10 +7,11 @@ from pathlib import PureWindowsPath
 from typing import IO, Any, TypeVar
 
 from webbamt.app.db.models import Json, Record
-from webbamt.app.services.requests import MAX_NAME, TableFormat
+from webbamt.app.services.requests import MAX_NAME
 from webbamt.app.services.views import Page, WorkProgress
 from webbamt.app.services.workspace import Kind, Workspace
 from webbamt.app.settings import Settings
+from webbamt.core.api.requests import TableFormat
 from webbamt.core.base.errors import InputError
 from webbamt.core.io.reading.options import ReadOptions
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.harness import HERE, Figure, Inputs
+from webbamt.core.base.compute import computation
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
@@ -39,6 +40,7 @@ def mixed_table(rows: int, columns: int, seed: int = 0) -> Table:
     return Table.of(tuple(schema), cells)
 
 
+@computation()
 def _measure(rows: int, columns: int, options: LearnOptions) -> dict[str, float]:
     learn(mixed_table(2000, 10), options)
     table = mixed_table(rows, columns)

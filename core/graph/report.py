@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field
 
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.plain import Plain
+from webbamt.core.data.dtypes import StoredDtype
 
 
 class ScoreReport(Plain):
@@ -57,5 +58,7 @@ class Findings(Plain):
     notes: tuple[str, ...] = ()
     suspect_shares: dict[str, tuple[_Minority, _Minority]] = {}
     """Of a column's numbers, the low and the high outliers that were learned from, but are no rare class."""
+    dtypes: dict[str, StoredDtype] = {}
+    """By node, if the table was a DataFrame."""
     timings: dict[str, float] = Field(default={}, exclude=True)
     """Seconds by stage. Left out of the model file, so that one seed gives one file."""
