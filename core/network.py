@@ -1,24 +1,28 @@
 """A Bayesian network: columns, a graph over them, and each column's distribution given its parents."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import Concatenate, ParamSpec, TypeVar, cast
 
 import numpy as np
 
-from webbamt.core.base.arrays import Floats
+from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import parallel_map
+from webbamt.core.base.errors import unknown_name
 from webbamt.core.base.plain import Plain
 from webbamt.core.base.randomness import uniforms
 from webbamt.core.data.schema import Schema
 from webbamt.core.distributions.prediction import Prediction
 from webbamt.core.graph.dag import Graph, children, topological_order
-from webbamt.core.graph.report import Findings
-from webbamt.core.nodes.base import Conditional, StoredConditional
-from webbamt.core.nodes.constant import Constant
+from webbamt.core.graph.report import LearningReport
+from webbamt.core.nodes import Conditional, Constant, StoredConditional
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
-class BlankRule(Plain):
+class MissingnessModel(Plain):
     """How likely a column's cell was left blank in the source; state 1 of the conditional is "blank".
 
     It depends on the values of the columns in `parents`, then on whether the columns in `blank_parents`,
@@ -38,8 +42,8 @@ class Network:
     schema: Schema
     graph: Graph
     conditionals: tuple[Conditional, ...]
-    blanks: tuple[BlankRule, ...] = ()
-    findings: Findings = field(default_factory=Findings)
+    missingness: tuple[MissingnessModel, ...] = ()
+    learning_report: LearningReport = field(default_factory=LearningReport)
 
     @cached_property
     def order(self) -> tuple[int, ...]:
@@ -49,12 +53,25 @@ class Network:
     def children(self) -> Graph:
         return children(self.graph)
 
+    @cached_property
+    def _nodes(self) -> dict[str, int]:
+        return {column.name: node for node, column in enumerate(self.schema)}
+
+    def node(self, name: str) -> int:
+        """The index of the named node. An unknown name is refused."""
+        if name not in self._nodes:
+            raise unknown_name("column", name, self._nodes)
+        return self._nodes[name]
+
     def parent_columns(self, node: int) -> Schema:
         return tuple(self.schema[parent] for parent in self.graph[node])
 
-    def predict(self, node: int, cells: Floats) -> Prediction:
-        """The node's distribution in each row of `cells[column, row]`, where its parents are known."""
-        return self.conditionals[node].predict(cells.take(self.graph[node], axis=0))
+    def predict(self, node: int, cells: Floats, rows: Ints | None = None) -> Prediction:
+        """The node's distribution given its parents in `cells[column, row]`: in all rows or sorted `rows`."""
+        parents = cells.take(self.graph[node], axis=0)
+        if rows is not None and len(rows) < cells.shape[1]:
+            parents = parents.take(rows, axis=1)
+        return self.conditionals[node].predict(parents)
 
     def draw(self, rows: slice, seed: int) -> Floats:
         """`cells[column, row]`, drawn parents first. A row depends on its number and the seed alone."""
@@ -77,3 +94,18 @@ class Network:
         for node, cell in cells.items():
             graph[node], conditionals[node] = (), Constant.at(self.schema[node], cell)
         return replace(self, graph=tuple(graph), conditionals=tuple(conditionals))
+
+
+def per_network(
+    function: Callable[Concatenate[Network, Arguments], Result],
+) -> Callable[Concatenate[Network, Arguments], Result]:
+    """Cache on the network itself, as `cached_property` does: a result may refer to it and still be freed."""
+
+    @wraps(function)
+    def cached(network: Network, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        results, key = vars(network).setdefault("_results", {}), (function, *args, *kwargs.items())
+        if key not in results:
+            results[key] = function(network, *args, **kwargs)
+        return cast(Result, results[key])
+
+    return cached

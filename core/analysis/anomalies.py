@@ -6,16 +6,16 @@ import numpy as np
 from scipy.special import log_expit, ndtri_exp
 
 from webbamt.core.analysis.tails import tail_log_odds
-from webbamt.core.base.arrays import Bools, Floats, Ints
-from webbamt.core.base.compute import parallel_map
+from webbamt.core.base.arrays import LOG_TINY, Floats, Ints
 from webbamt.core.base.progress import Progress, portion, silent
-from webbamt.core.inference.prior import per_network, prior_cells
-from webbamt.core.inference.rows.batches import EFFORT, batch_of, each_span, solve
-from webbamt.core.inference.rows.cells import impute_cells
-from webbamt.core.inference.sampled.groups import SETTLED
-from webbamt.core.inference.sampled.patch import Cloud
-from webbamt.core.inference.sampled.posterior import LEAST_LOG, infer
-from webbamt.core.network import Network
+from webbamt.core.inference import (
+    family_log_likelihoods,
+    for_each_batch,
+    impute_cells,
+    prior_sample,
+    typical_replacements,
+)
+from webbamt.core.network import Network, per_network
 
 EXPLAINED_ROWS = 20_000
 """Finding the cells to blame costs many predictions, so only this many of the worst rows get it."""
@@ -38,7 +38,7 @@ class Anomalies(NamedTuple):
     blamed: dict[int, list[int]]
 
 
-class _Usual(NamedTuple):
+class _Reference(NamedTuple):
     """Among the network's own rows: the mean of each node's log probability and its share of the variance of
     their sum; and the mean and sd of a row's largest shortfall."""
 
@@ -52,19 +52,18 @@ def find_anomalies(
     network: Network, cells: Floats, progress: Progress = silent, ruled_out: Ints | None = None
 ) -> Anomalies:
     """The rows in `ruled_out` held a value that the network cannot give, which is now blank."""
-    usual, (totals, scores) = _usual(network), np.empty((2, cells.shape[1]))
+    reference, (totals, scores) = _reference(network), np.empty((2, cells.shape[1]))
 
     def score(span: slice) -> None:
-        batch = batch_of(network, cells[:, span], np.zeros(len(cells), bool))
-        _, totals[span], settled = solve(batch)
-        observed = ~np.isnan(batch.cells)
-        spread = np.maximum(np.sqrt(usual.variances @ observed), _LEAST_SD)
-        shortfalls = np.where(batch.groups.labels == SETTLED, usual.means[:, None] - settled, -np.inf)
-        in_one_family = (shortfalls.max(axis=0) - usual.worst) / usual.worst_sd
-        as_a_whole = (usual.means @ observed - totals[span]) / spread
-        scores[span] = np.max([as_a_whole, in_one_family, _in_one_cell(network, batch.cells)[0]], axis=0)
+        totals[span], families = family_log_likelihoods(network, cells[:, span])
+        observed = ~np.isnan(cells[:, span])
+        spread = np.maximum(np.sqrt(reference.variances @ observed), _LEAST_SD)
+        shortfalls = np.where(np.isnan(families), -np.inf, reference.means[:, None] - families)
+        in_one_family = (shortfalls.max(axis=0) - reference.worst) / reference.worst_sd
+        as_a_whole = (reference.means @ observed - totals[span]) / spread
+        scores[span] = np.max([as_a_whole, in_one_family, _in_one_cell(network, cells[:, span])[0]], axis=0)
 
-    each_span(network, len(totals), score, portion(progress, 0, 0.6), "Scoring rows")
+    for_each_batch(network, len(totals), score, portion(progress, 0, 0.6), "Scoring rows")
     if ruled_out is not None:
         totals[ruled_out], scores[ruled_out] = -np.inf, np.inf
     worst = np.argsort(-scores, kind="stable")[: min(EXPLAINED_ROWS, int((scores > UNUSUAL).sum()))]
@@ -73,7 +72,7 @@ def find_anomalies(
     def explain(span: slice) -> None:
         blamed.update(zip(worst[span].tolist(), _blame(network, cells[:, worst[span]]), strict=True))
 
-    each_span(network, len(worst), explain, portion(progress, 0.6, 1), "Finding the cells to blame")
+    for_each_batch(network, len(worst), explain, portion(progress, 0.6, 1), "Finding the cells to blame")
     return Anomalies(totals, scores, blamed)
 
 
@@ -84,12 +83,12 @@ def _in_one_cell(network: Network, cells: Floats) -> tuple[Floats, Ints]:
 
 
 @per_network
-def _usual(network: Network) -> _Usual:
-    terms = np.maximum(network.log_probabilities(prior_cells(network)), LEAST_LOG)
+def _reference(network: Network) -> _Reference:
+    terms = np.maximum(network.log_probabilities(prior_sample(network)), LOG_TINY)
     means, variances = terms.mean(axis=1), terms.var(axis=1)
     worst = (means[:, None] - terms).max(axis=0)
     inflation = terms.sum(axis=0).var() / (variances.sum() + 1e-300)
-    return _Usual(means, inflation * variances, float(worst.mean()), max(float(worst.std()), _LEAST_SD))
+    return _Reference(means, inflation * variances, float(worst.mean()), max(float(worst.std()), _LEAST_SD))
 
 
 def _blame(network: Network, cells: Floats) -> list[list[int]]:
@@ -104,9 +103,9 @@ def _blame(network: Network, cells: Floats) -> list[list[int]]:
     for node, parents in enumerate(network.graph):
         members[list(parents), node] = True
     for turn in range(_ROUNDS):
-        surprises = _usual(network).means[:, None] - network.log_probabilities(cells.take(rows, axis=1))
+        surprises = _reference(network).means[:, None] - network.log_probabilities(cells.take(rows, axis=1))
         suspects = members[:, surprises.argmax(axis=0)] & untried[:, rows]
-        gains, mended = _mend(network, cells[:, rows], suspects)
+        gains, mended = typical_replacements(network, cells[:, rows], suspects)
         best = gains.max(axis=0)
         guilty = (gains >= best - _TIE) & (best > (_SURPRISE if turn else _SURPRISE / 2))
         for node, place in sorted(zip(*np.nonzero(guilty), strict=True), key=lambda at: -gains[at]):
@@ -121,27 +120,3 @@ def _blame(network: Network, cells: Floats) -> list[list[int]]:
     for row in np.flatnonzero(scores > UNUSUAL):
         blamed[row].append(int(nodes[row]))
     return blamed
-
-
-def _mend(network: Network, cells: Floats, suspects: Bools) -> tuple[Floats, Floats]:
-    """For each suspect cell of complete rows: how much likelier the row is with a typical cell of the
-    posterior in its place, and that cell."""
-    gains, mended = np.full(cells.shape, -np.inf), np.empty(cells.shape)
-
-    def mend(node: int) -> None:
-        chosen: Ints = np.flatnonzero(suspects[node])
-        known = cells[:, chosen]
-        known[node] = np.nan
-
-        def write(cloud: Cloud) -> None:
-            rows = chosen[cloud.patch.rows]
-            scores = cloud.patch.score(np.column_stack([cloud.values, cells[node, rows]]), unknown_too=True)
-            order = scores[:, :-1].argsort(axis=1)
-            middle = (np.take_along_axis(cloud.weights, order, axis=1).cumsum(axis=1) < 0.5).sum(axis=1)
-            at = np.arange(len(rows)), order[np.arange(len(rows)), middle]
-            gains[node, rows], mended[node, rows] = scores[at] - scores[:, -1], cloud.values[at]
-
-        infer(batch_of(network, known, np.arange(len(cells)) == node), EFFORT, write)
-
-    parallel_map(mend, np.flatnonzero(suspects.any(axis=1)).tolist())
-    return gains, mended

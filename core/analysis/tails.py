@@ -11,8 +11,8 @@ import numpy as np
 from webbamt.core.base.arrays import Floats
 from webbamt.core.data.schema import Column
 from webbamt.core.distributions.prediction import Mixture
-from webbamt.core.inference.prior import cells_at, per_network, prior_values
-from webbamt.core.network import Network
+from webbamt.core.inference import prior_values
+from webbamt.core.network import Network, per_network
 
 TAIL = 0.05
 
@@ -26,9 +26,9 @@ def tail_log_odds(network: Network, cells: Floats) -> Floats:
         rows = np.flatnonzero(~np.isnan(cells[node]) & (cells[node] != column.absent))
         values, (low, median, high) = cells[node, rows], _marginal_quantiles(network, node)
         log_odds[node, rows] = _log_odds(column, values, median, np.where(values < median, low, high))
-        rows = rows[~np.isnan(cells_at(cells, network.graph[node], rows)).any(axis=0)]
+        rows = rows[~np.isnan(cells[list(network.graph[node])][:, rows]).any(axis=0)]
         if network.graph[node] and len(rows):
-            prediction = network.conditionals[node].predict(cells_at(cells, network.graph[node], rows))
+            prediction = network.predict(node, cells, rows)
             assert isinstance(prediction, Mixture)
             conditional = _conditional_log_odds(column, cells[node, rows], prediction)
             log_odds[node, rows] = np.maximum(log_odds[node, rows], conditional)
@@ -38,7 +38,7 @@ def tail_log_odds(network: Network, cells: Floats) -> Floats:
 @per_network
 def _marginal_quantiles(network: Network, node: int) -> Floats:
     """Those of the values between the outliers that learning found."""
-    low, high = network.findings.suspect_shares.get(network.schema[node].name, (0, 0))
+    low, high = network.learning_report.suspect_shares.get(network.schema[node].name, (0, 0))
     levels = low + (1 - low - high) * np.array([TAIL, 0.5, 1 - TAIL])
     return np.asarray(np.quantile(prior_values(network, node), levels, method="nearest"))
 

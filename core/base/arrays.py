@@ -10,6 +10,11 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
 
+LOG_ZERO = -1e6
+"""A finite stand-in for log 0, so that impossible assignments rank by how many factors rule them out."""
+LOG_TINY = -745.0
+"""The log of the least positive float: what an impossible factor adds to a total log-likelihood."""
+
 
 def _floats(data: Any) -> Floats:
     array = np.asarray(data)
@@ -34,3 +39,11 @@ def log(probabilities: Floats) -> Floats:
     """The natural logarithm, which is -inf at 0 without a warning."""
     with np.errstate(divide="ignore"):
         return np.log(probabilities)
+
+
+def normalised(log_weights: Floats) -> tuple[Floats, Floats]:
+    """Weights that sum to 1 along the last axis, and the log of what they summed to."""
+    peak = log_weights.max(axis=-1, keepdims=True)
+    weights = np.exp(log_weights - peak)
+    total = weights.sum(axis=-1, keepdims=True)
+    return weights / total, (peak + np.log(total))[..., 0]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from webbamt.core.base.arrays import Floats
+from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import kernel
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -25,3 +25,13 @@ def uniforms(seed: int, stream: int, start: int, count: int) -> Floats:
         bits = _scramble(key + np.uint64(start + i) * _GOLDEN)
         out[i] = (np.int64(bits >> np.uint64(12)) + 0.5) * 2.0**-52
     return out
+
+
+def unit_uniforms(units: Ints, seed: int) -> Floats:
+    """A uniform number for each entry of `units`, the same for equal entries."""
+    return uniforms(seed, -1, 0, int(units.max(initial=0)) + 1)[units]
+
+
+def subsample(units: Ints, size: int, seed: int) -> Ints:
+    """The indices of about `size` random entries, or of all if they are fewer. Equal entries go together."""
+    return np.flatnonzero(unit_uniforms(units, seed) < size / max(len(units), 1))

@@ -36,8 +36,8 @@ class Outliers(NamedTuple):
     errors: bool
 
 
-class Screened(NamedTuple):
-    """A table with its gross errors unknown, a note on each group of them, and `Findings.suspect_shares`."""
+class MaskedTable(NamedTuple):
+    """A table with its gross errors set to NaN, notes on them, and `LearningReport.suspect_shares`."""
 
     table: Table
     notes: list[str]
@@ -60,10 +60,10 @@ def find_outliers(table: Table, columns: Iterable[int]) -> list[Outliers]:
     return [tail for tails in parallel_map(of_column, numbers) for tail in tails]
 
 
-def screen(table: Table, options: LearnOptions) -> Screened:
+def mask_outliers(table: Table, options: LearnOptions) -> MaskedTable:
     """The table as it is learned from."""
     if options.outliers == "keep":
-        return Screened(table, [], {})
+        return MaskedTable(table, [], {})
     chosen = positions(table.schema, options.columns) if options.columns else range(len(table.schema))
     found = find_outliers(table, sorted(set(chosen)))
     cells = table.cells.copy() if any(outliers.errors for outliers in found) else table.cells
@@ -81,7 +81,7 @@ def screen(table: Table, options: LearnOptions) -> Screened:
             numbers, (low, high) = _numbers(table, column), shares.get(name, (0.0, 0.0))
             share = len(rows) / np.count_nonzero(numbers == numbers)
             shares[name] = (share, high) if numbers[rows[0]] < np.nanmedian(numbers) else (low, share)
-    return Screened(replace(table, schema=tuple(schema), cells=cells), notes, shares)
+    return MaskedTable(replace(table, schema=tuple(schema), cells=cells), notes, shares)
 
 
 def _tightened(column: Column, cells: Floats, errors: Floats) -> Column:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from webbamt.core.base.arrays import Bools, Floats, Ints
-from webbamt.core.base.randomness import uniforms
+from webbamt.core.base.randomness import subsample
 from webbamt.core.data.schema import Schema
 
 
@@ -54,11 +54,9 @@ class Table:
     def reweighted(self, weights: Floats) -> "Table":
         return replace(self, weights=weights)
 
-    def lots(self, seed: int) -> Floats:
-        """A uniform number for each row, shared by rows of one origin: the basis of folds and subsamples."""
-        return uniforms(seed, -1, 0, int(self.origins.max(initial=0)) + 1)[self.origins]
+    def subsample(self, rows: int, seed: int) -> "Table":
+        """About so many random rows, or the table itself if it has no more. Completions stay together."""
+        return self.take(subsample(self.origins, rows, seed)) if self.rows > rows else self
 
-    def split(self, share: float, seed: int) -> tuple["Table", "Table"]:
-        """The rows to fit on, and about `share` of the rows held out."""
-        held = self.lots(seed) < share
-        return self.take(~held), self.take(held)
+    def without_zero_weights(self) -> "Table":
+        return self if self.weights.all() else self.take(self.weights > 0)

@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+
+from webbamt.core.base.arrays import Floats
 from webbamt.core.base.compute import kernel
 
 LOG_ROOT_TAU = 0.5 * math.log(2 * math.pi)
@@ -73,3 +76,21 @@ def quantile_between(a: float, b: float, u: float) -> float:
     else:  # so far out, the tail is exponential
         z = b - math.log(u + (1 - u) * math.exp((b - a) * b)) / b
     return sign * min(max(z, a), b)
+
+
+@kernel
+def quantiles(levels: Floats) -> Floats:
+    """Φ⁻¹ of each level."""
+    out = np.empty(len(levels))
+    for i in range(len(levels)):
+        out[i] = quantile(levels[i])
+    return out
+
+
+@kernel
+def cdfs(scores: Floats) -> Floats:
+    """Φ of each score."""
+    out = np.empty(len(scores))
+    for i in range(len(scores)):
+        out[i] = cdf(scores[i])
+    return out

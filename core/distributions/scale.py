@@ -55,6 +55,10 @@ class Scale(Plain):
         """The same values at other scores."""
         return Scale(**{name: getattr(self, name) for name in Scale.model_fields} | {"scores": scores})
 
+    @property
+    def is_identity(self) -> bool:
+        return np.array_equal(self.values, self.scores)
+
     def nearest(self, numbers: Floats) -> Floats:
         """Each number rounded, and moved within the bounds."""
         axis = self.axis

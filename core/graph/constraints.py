@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from graphlib import CycleError
 from itertools import chain
 from typing import Self
 
@@ -12,13 +11,13 @@ from webbamt.core.base.arrays import Bools
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import Arcs, LearnOptions
 from webbamt.core.data.schema import Schema, positions
-from webbamt.core.graph.dag import Graph, ancestors, from_arcs, topological_order
+from webbamt.core.graph.dag import Graph, ancestors, from_arcs, require_acyclic, topological_order
 
 _MOST_NAMED = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Rules:
+class ArcConstraints:
     """Which graphs may be learned."""
 
     permitted: Bools
@@ -43,16 +42,16 @@ class Rules:
             _refuse(schema, "start", start, banned, reason)
             permitted &= ~banned
         if not options.logit:
-            labels = np.array([column.categorical for column in schema], bool)
-            permitted[np.ix_(~labels, labels)] = False
+            categorical = np.array([column.categorical for column in schema], bool)
+            permitted[np.ix_(~categorical, categorical)] = False
         for parent, child in required + start:
             permitted[parent, child] = True
 
         limit = size if options.max_parents is None else options.max_parents
-        rules = cls(permitted, from_arcs(size, required), from_arcs(size, required + start), limit)
-        _check_graph(schema, "required", rules.required, limit)
-        _check_graph(schema, "required and start" if required else "start", rules.start, limit)
-        return rules
+        constraints = cls(permitted, from_arcs(size, required), from_arcs(size, required + start), limit)
+        _check_graph(schema, "required", constraints.required, limit)
+        _check_graph(schema, "required and start" if required else "start", constraints.start, limit)
+        return constraints
 
     def may_add(self, graph: Sequence[Sequence[int]], parent: int, child: int) -> bool:
         """Whether the graph lacks this arc, and would keep the rules and stay acyclic with it."""
@@ -76,7 +75,7 @@ class Rules:
                 descends[descends[:, child] & ~descends[:, parent]] |= descends[parent]
                 yield parent, child
 
-    def hold_for(self, graph: Graph) -> bool:
+    def allows(self, graph: Graph) -> bool:
         """Whether an acyclic graph keeps every rule."""
         return all(
             len(parents) <= self.max_parents
@@ -145,11 +144,7 @@ def _refuse(schema: Schema, role: str, pairs: list[tuple[int, int]], banned: Boo
 
 
 def _check_graph(schema: Schema, role: str, graph: Graph, limit: int) -> None:
-    try:
-        topological_order(graph)
-    except CycleError as error:
-        cycle = " → ".join(schema[node].name for node in error.args[1])
-        raise InputError(f"The {role} arcs form a cycle: {cycle}. Remove one of them.") from None
+    require_acyclic(graph, [column.name for column in schema], f"The {role} arcs")
     for child, parents in enumerate(graph):
         if len(parents) > limit:
             named = _named(schema, [(parent, child) for parent in parents])

@@ -1,10 +1,14 @@
 """Directed acyclic graphs, held as the parents of each node."""
 
-from collections.abc import Iterable
-from graphlib import TopologicalSorter
+from collections.abc import Iterable, Sequence
+from graphlib import CycleError, TopologicalSorter
 from typing import TypeAlias
 
+from webbamt.core.base.errors import InputError
+
 Graph: TypeAlias = tuple[tuple[int, ...], ...]
+_NAMED_NODES = 30
+"""The most nodes of a cycle that a message lists."""
 
 
 def from_arcs(size: int, pairs: Iterable[tuple[int, int]]) -> Graph:
@@ -25,6 +29,16 @@ def children(graph: Graph) -> Graph:
 def topological_order(graph: Graph) -> tuple[int, ...]:
     """Parents before children. Raises `graphlib.CycleError`, which holds the cycle, if there is one."""
     return tuple(TopologicalSorter(dict(enumerate(graph))).static_order())
+
+
+def require_acyclic(graph: Graph, names: Sequence[str], subject: str = "The arcs") -> None:
+    """Refuse a graph with a cycle, naming the nodes on it."""
+    try:
+        topological_order(graph)
+    except CycleError as error:
+        cycle = [names[node] for node in error.args[1]]
+        path = " → ".join(cycle[:_NAMED_NODES] + ["…"] * (len(cycle) > _NAMED_NODES))
+        raise InputError(f"{subject} form a cycle: {path}. Remove one of them.") from None
 
 
 def ancestors(graph: Graph, nodes: Iterable[int]) -> set[int]:

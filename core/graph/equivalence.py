@@ -2,11 +2,11 @@
 
 from itertools import combinations
 
-from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph, arcs, children
 
 
-def settled_arcs(graph: Graph, rules: Rules | None = None) -> set[tuple[int, int]]:
+def settled_arcs(graph: Graph, constraints: ArcConstraints | None = None) -> set[tuple[int, int]]:
     """The arcs that point the same way in all graphs with these independences that keep the rules.
 
     Colliders are fixed, as are arcs that may not be reversed, and Meek's (1995) four inferences find what
@@ -15,7 +15,9 @@ def settled_arcs(graph: Graph, rules: Rules | None = None) -> set[tuple[int, int
     near = [set(parents) | set(offspring) for parents, offspring in zip(graph, children(graph), strict=True)]
     into: list[set[int]] = [set() for _ in graph]
     for parent, child in arcs(graph):
-        if rules and (parent in rules.required[child] or not rules.permitted[child, parent]):
+        if constraints and (
+            parent in constraints.required[child] or not constraints.permitted[child, parent]
+        ):
             into[child].add(parent)
     for child, parents in enumerate(graph):
         into[child] |= {parent for parent in parents if set(parents) - near[parent] != {parent}}

@@ -46,7 +46,7 @@ class EmReport(Plain):
 _Minority: TypeAlias = Annotated[float, Field(ge=0, lt=0.5)]
 
 
-class Findings(Plain):
+class LearningReport(Plain):
     """Empty for an imported network."""
 
     options: LearnOptions | None = None

@@ -1,1 +1,8 @@
-"""Posteriors: what a network says about some cells, given others."""
+"""Inference: what a network says about some cells, given others.
+
+The public names are listed in `__init__.pyi`, and each is imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,61 +10,62 @@ import numpy as np
 from webbamt.core.base.arrays import Floats
 from webbamt.core.base.errors import InputError
 from webbamt.core.data.intervals import intervals
-from webbamt.core.data.schema import Column, positions
+from webbamt.core.data.schema import Column
 from webbamt.core.data.values import DAY, LARGEST, to_cell
 from webbamt.core.graph.dag import ancestors
-from webbamt.core.inference.prior import per_network
 from webbamt.core.inference.question import Range, Scenario, Value
-from webbamt.core.inference.sampled.limits import Limits
+from webbamt.core.inference.restrictions import Restrictions
 from webbamt.core.network import Network
-from webbamt.core.nodes.exact import LEAK, Formula, Recoding
+from webbamt.core.nodes import LEAK
 
 RULED_OUT = math.log(1000 * LEAK)
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """`observed` and `forced` cells, and `limits`, by node of the `original` network."""
+    """`observed` and `interventions` cells, and `restrictions`, by node of the `original` network."""
 
     original: Network
     observed: dict[int, float]
-    forced: dict[int, float]
-    limits: Limits
+    interventions: dict[int, float]
+    restrictions: Restrictions
 
     @classmethod
     def of(cls, network: Network, scenario: Scenario) -> "Evidence":
-        schema, observed, limits = network.schema, {}, {}
+        schema, observed, restrictions = network.schema, {}, {}
         for name in scenario.evidence:
             if name in scenario.do:
                 raise InputError(f"{name!r} is in both `evidence` and `do`. Keep it in one of them.")
         for name, finding in scenario.evidence.items():
-            node = node_named(network, name)
+            node = network.node(name)
             if isinstance(finding, Range):
-                limits[node] = (_states_within if schema[node].categorical else _ends)(schema[node], finding)
+                restrictions[node] = (_states_within if schema[node].categorical else _ends)(
+                    schema[node], finding
+                )
             elif isinstance(finding, tuple):
                 if not schema[node].categorical:
                     raise InputError(f'{name!r} has no states. Give one value, or {{"min": …, "max": …}}.')
-                limits[node] = np.zeros(schema[node].size)
-                limits[node][[int(to_cell(schema[node], state)) for state in finding]] = 1
+                restrictions[node] = np.zeros(schema[node].size)
+                restrictions[node][[int(to_cell(schema[node], state)) for state in finding]] = 1
             else:
                 observed[node] = _cell(schema[node], finding)
-        nodes = [node_named(network, name) for name in scenario.do]
-        forced = {node: _cell(schema[node], scenario.do[schema[node].name]) for node in nodes}
-        return cls(network, observed, forced, limits)
+        nodes = [network.node(name) for name in scenario.do]
+        interventions = {node: _cell(schema[node], scenario.do[schema[node].name]) for node in nodes}
+        return cls(network, observed, interventions, restrictions)
 
     @cached_property
     def network(self) -> Network:
         """After the intervention."""
-        return self.original.intervene(self.forced) if self.forced else self.original
+        return self.original.intervene(self.interventions) if self.interventions else self.original
 
     @cached_property
     def known(self) -> dict[int, float]:
-        return self.observed | self.forced
+        return self.observed | self.interventions
 
     @cached_property
-    def causes(self) -> set[int]:
+    def ancestral_set(self) -> set[int]:
         """The nodes with evidence and their ancestors. All others can be drawn forward from these."""
-        return ancestors(self.network.graph, [*self.observed, *self.limits])
+        return ancestors(self.network.graph, [*self.observed, *self.restrictions])
 
     def rows(self, count: int) -> Floats:
         """Equal rows, blank but for the known cells."""
@@ -73,7 +74,7 @@ class Evidence:
             cells[node] = cell
         return cells
 
-    def broken_rules(self) -> list[int]:
+    def contradicted(self) -> list[int]:
         """The observed nodes whose known parents all but rule them out, as under a formula or recoding."""
         network, row = self.network, self.rows(1)
         return [
@@ -81,27 +82,17 @@ class Evidence:
             for node in self.observed
             if network.graph[node]
             and self.known.keys() >= set(network.graph[node])
-            and (
-                network.schema[node].categorical or isinstance(network.conditionals[node], Formula | Recoding)
-            )
+            and (network.schema[node].categorical or network.conditionals[node].deterministic)
             and network.predict(node, row).log_probability(row[node])[0] < RULED_OUT
         ]
 
     def refusal(self, certain: bool = True) -> InputError:
         """The error for evidence that cannot happen, or for which no draw was found."""
-        names = ", ".join(repr(self.original.schema[node].name) for node in [*self.observed, *self.limits])
+        names = ", ".join(
+            repr(self.original.schema[node].name) for node in [*self.observed, *self.restrictions]
+        )
         zero = "probability zero" if certain else "probability zero, or too small a one to draw from,"
         return InputError(f"The evidence on {names} has {zero} in this network. Retract or widen some of it.")
-
-
-def node_named(network: Network, name: str) -> int:
-    node = _nodes(network).get(name)
-    return positions(network.schema, [name])[0] if node is None else node
-
-
-@per_network
-def _nodes(network: Network) -> dict[str, int]:
-    return {column.name: node for node, column in enumerate(network.schema)}
 
 
 def _cell(column: Column, value: Value) -> float:

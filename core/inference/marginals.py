@@ -9,9 +9,9 @@ from webbamt.core.base.arrays import Floats
 from webbamt.core.data.schema import Column
 from webbamt.core.data.values import DAY, from_cell
 from webbamt.core.distributions.prediction import Mixture
-from webbamt.core.inference.prior import per_network, prior_values
+from webbamt.core.inference.prior import prior_values
 from webbamt.core.inference.question import Histogram, NumberMarginal, StateMarginal
-from webbamt.core.network import Network
+from webbamt.core.network import Network, per_network
 
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 _BINS = 24
@@ -24,6 +24,10 @@ def of_states(column: Column, probabilities: Sequence[float], error: float = 0.0
 
 
 def of_cell(network: Network, node: int, cell: float) -> Marginal:
+    """The point mass of a known node."""
+    column = network.schema[node]
+    if column.categorical:
+        return of_states(column, [float(state == cell) for state in range(column.size)])
     return of_draws(network, node, np.full((2, 1), cell), np.full(2, 0.5))
 
 
@@ -72,6 +76,11 @@ def of_draws(network: Network, node: int, draws: Floats, weights: Floats) -> Mar
     )
     absent = float(weights @ (1 - counts / size))
     return _number(network, node, mean, sd, quantiles, shares.clip(0, 1), absent, float(error[0]))
+
+
+def relative_error(marginal: Marginal) -> float:
+    """The largest standard error of a probability, or that of the mean in standard deviations."""
+    return marginal.error / (marginal.sd or 1.0) if isinstance(marginal, NumberMarginal) else marginal.error
 
 
 def jackknife(estimates: Floats, weights: Floats) -> tuple[Floats, Floats]:

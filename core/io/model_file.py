@@ -1,6 +1,5 @@
 """The model file: a whole network as versioned JSON, checked on load."""
 
-from graphlib import CycleError
 from typing import Literal
 
 from pydantic import Field, ValidationError
@@ -9,9 +8,10 @@ from pydantic_core import from_json
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.plain import Plain, explain
 from webbamt.core.data.schema import BLANK, Column, Schema, positions
-from webbamt.core.graph.report import Findings
-from webbamt.core.network import BlankRule, Network
-from webbamt.core.nodes.base import Conditional, StoredConditional
+from webbamt.core.graph.dag import require_acyclic
+from webbamt.core.graph.report import LearningReport
+from webbamt.core.network import MissingnessModel, Network
+from webbamt.core.nodes import Conditional, StoredConditional
 
 VERSION = 2
 """Version 2 added sparse tables, so every file of version 1 is also one of version 2."""
@@ -27,8 +27,8 @@ class _File(Plain):
     format: Literal["webbamt"]
     version: int
     nodes: tuple[_Node, ...] = Field(min_length=1)
-    blanks: tuple[BlankRule, ...] = ()
-    findings: Findings = Findings()
+    blanks: tuple[MissingnessModel, ...] = ()
+    findings: LearningReport = LearningReport()
 
 
 def dumps(network: Network) -> bytes:
@@ -39,7 +39,11 @@ def dumps(network: Network) -> bytes:
         )
     )
     file = _File(
-        format="webbamt", version=VERSION, nodes=nodes, blanks=network.blanks, findings=network.findings
+        format="webbamt",
+        version=VERSION,
+        nodes=nodes,
+        blanks=network.missingness,
+        findings=network.learning_report,
     )
     return file.model_dump_json(by_alias=True).encode()
 
@@ -81,15 +85,11 @@ def check(network: Network) -> None:
         if len(set(network.graph[node])) != len(network.graph[node]):
             raise InputError(f"Node {column.name!r} lists a parent twice.")
         _check_node(column.name, network.conditionals[node], column, network.parent_columns(node))
-    try:
-        _ = network.order
-    except CycleError as error:
-        cycle = " → ".join(schema[node].name for node in error.args[1])
-        raise InputError(f"The arcs form a cycle: {cycle}.") from None
-    if any(arc.parent not in names or arc.child not in names for arc in network.findings.arcs):
+    require_acyclic(network.graph, [column.name for column in schema])
+    if any(arc.parent not in names or arc.child not in names for arc in network.learning_report.arcs):
         raise InputError("The model file is damaged: its findings name a node that it does not have.")
     ruled: set[int] = set()
-    for rule in network.blanks:
+    for rule in network.missingness:
         if (
             not all(0 <= j < len(schema) for j in (rule.column, *rule.parents))
             or set(rule.blank_parents) - ruled

@@ -13,9 +13,9 @@ from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import HiddenStates, LearnOptions, TableRow, Tables
 from webbamt.core.data.schema import Column, Schema, positions
 from webbamt.core.data.table import Table
-from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import children
-from webbamt.core.nodes.tabular import Tabular
+from webbamt.core.nodes import Tabular
 
 MOST_GIVEN_CELLS = 1_000_000
 """Of the fixed tables together, and of the starting ones. They are stored with every zero."""
@@ -39,7 +39,7 @@ class Knowledge:
     columns: tuple[int, ...]
     schema: Schema
     options: LearnOptions
-    rules: Rules
+    constraints: ArcConstraints
     fixed: dict[int, GivenTable]
     initial: dict[int, GivenTable]
     notes: tuple[str, ...]
@@ -67,23 +67,23 @@ class Knowledge:
 
         options = _with_arcs(options, schema, "required", _table_arcs(fixed))
         options = _with_arcs(options, schema, "start", _table_arcs(initial))
-        rules = Rules.of(schema, options, closed=fixed)
-        attached, notes = _attach(schema, rules)
+        constraints = ArcConstraints.of(schema, options, closed=fixed)
+        attached, notes = _attach(schema, constraints)
         if attached:
             options = _with_arcs(
                 options, schema, "required" if options.search == "none" else "start", attached
             )
             options = _with_roots(options, [schema[node].name for node, _ in attached])
-            rules = Rules.of(schema, options, closed=fixed)
+            constraints = ArcConstraints.of(schema, options, closed=fixed)
         for role, tables in (("fixed", fixed), ("starting", initial)):
             for node, table in tables.items():
-                for parent in set(rules.start[node]) - set(table.parents):
+                for parent in set(constraints.start[node]) - set(table.parents):
                     if role == "fixed" or not schema[parent].categorical:
                         raise InputError(
                             f"The {role} table of {schema[node].name!r} does not depend on its parent "
                             f"{schema[parent].name!r}. Remove the arc or the table."
                         )
-        return cls(tuple(columns), schema, options, rules, fixed, initial, notes)
+        return cls(tuple(columns), schema, options, constraints, fixed, initial, notes)
 
     @property
     def hidden(self) -> range:
@@ -121,17 +121,19 @@ def _hidden(name: str, states: HiddenStates) -> Column:
     return Column(name=name, kind="categorical", states=states, hidden=True)
 
 
-def _attach(schema: Schema, rules: Rules) -> tuple[list[tuple[int, int]], tuple[str, ...]]:
+def _attach(schema: Schema, constraints: ArcConstraints) -> tuple[list[tuple[int, int]], tuple[str, ...]]:
     """Arcs from each hidden variable that has none to every column that may take one: latent classes."""
     arcs: list[tuple[int, int]] = []
     notes = []
-    room = Counter({node: rules.max_parents - len(parents) for node, parents in enumerate(rules.start)})
-    for node, below in enumerate(children(rules.start)):
-        if schema[node].hidden and not below and not rules.start[node]:
+    room = Counter(
+        {node: constraints.max_parents - len(parents) for node, parents in enumerate(constraints.start)}
+    )
+    for node, below in enumerate(children(constraints.start)):
+        if schema[node].hidden and not below and not constraints.start[node]:
             free = [
                 j
                 for j, column in enumerate(schema)
-                if rules.permitted[node, j] and room[j] and not column.hidden
+                if constraints.permitted[node, j] and room[j] and not column.hidden
             ]
             if not free:
                 raise InputError(f"The constraints leave the hidden variable {schema[node].name!r} no child.")

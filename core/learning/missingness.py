@@ -6,17 +6,17 @@ from webbamt.core.base.compute import parallel_map
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.schema import BLANK
 from webbamt.core.data.table import Table
-from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import topological_order
-from webbamt.core.network import BlankRule
-from webbamt.core.nodes.partial import fit_family
-from webbamt.core.structure.search import find_graph
+from webbamt.core.network import MissingnessModel
+from webbamt.core.nodes import fit_family
+from webbamt.core.structure import find_graph
 
 SEARCH_ROWS = 20_000
 _SEARCH = LearnOptions(score="qnml", search="hill_climbing", max_parents=3)
 
 
-def blank_rules(table: Table, completed: Table) -> tuple[BlankRule, ...]:
+def fit_missingness(table: Table, completed: Table) -> tuple[MissingnessModel, ...]:
     """A small network of "is blank" flags, whose parents are values and other flags.
 
     `completed` holds completions of `table`, with its row numbers as origins.
@@ -44,13 +44,13 @@ def blank_rules(table: Table, completed: Table) -> tuple[BlankRule, ...]:
     permitted[flagged, range(size, len(schema))] = False  # a blank cell's own value is only a guess
     empty = ((),) * len(schema)
     some = joined(list(range(len(schema))), slice(None, None, completed.rows // SEARCH_ROWS + 1))
-    graph = find_graph(some, _SEARCH, Rules(permitted, empty, empty, 3)).graph
+    graph = find_graph(some, _SEARCH, ArcConstraints(permitted, empty, empty, 3)).graph
 
-    def rule(node: int) -> BlankRule:
+    def rule(node: int) -> MissingnessModel:
         family = joined([node, *graph[node]], slice(None))
         # Plain counts keep cells that are always blank together that way.
         smoothing = 0 if all(column.categorical for column in family.schema) else 1
-        return BlankRule(
+        return MissingnessModel(
             column=flagged[node - size],
             parents=tuple(j for j in graph[node] if j < size),
             blank_parents=tuple(flagged[j - size] for j in graph[node] if j >= size),

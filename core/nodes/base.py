@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 from abc import abstractmethod
 from functools import cache
-from typing import Annotated, Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import PlainSerializer, PlainValidator
 
@@ -16,6 +16,9 @@ from webbamt.core.data.schema import Column, Schema
 from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Prediction
 
+if TYPE_CHECKING:
+    from webbamt.core.nodes.tabular import Tabular
+
 _MODELS: dict[str, type["Conditional"]] = {}
 
 
@@ -26,6 +29,13 @@ class Conditional(Plain):
     """
 
     name: ClassVar[str]
+    """The model's name in options and model files."""
+    fast_refit: ClassVar[bool] = False
+    """Whether `refit` is a weighted fit that is cheap enough for every iteration of EM."""
+    deterministic: ClassVar[bool] = False
+    """Whether the child is a function of its parents. Such a model implements `evaluate`."""
+    invertible: ClassVar[bool] = False
+    """Whether that function can be solved for a numeric parent. Such a model has `invert` and `slope`."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -54,6 +64,10 @@ class Conditional(Plain):
     def describe(self, child: Column, parents: Schema) -> dict[str, Any]:
         """The fitted distribution in the user's names and units, as JSON. See `docs/node-models.md`."""
 
+    def describe_page(self, child: Column, parents: Schema, offset: int, limit: int | None) -> dict[str, Any]:
+        """As `describe`, with one page of the parent configurations if the model lists them in pages."""
+        return self.describe(child, parents)
+
     @abstractmethod
     def check(self, child: Column, parents: Schema) -> None:
         """Raise ValueError unless `predict` is safe for these columns: shapes, sums, indices in range.
@@ -62,13 +76,38 @@ class Conditional(Plain):
         """
 
     @property
-    def label(self) -> str:
+    def display_name(self) -> str:
         """The model's name as users see it. A wrapper gives that of the model inside."""
         return self.name
 
     def log_probability(self, family: Floats) -> Floats:
         """For each row of `family[column, row]`, the child first, the log probability of the child's cell."""
         return self.predict(family[1:]).log_probability(family[0])
+
+    def as_table(self) -> "Tabular | None":
+        """The conditional probability table, if that is all the model is. EM then needs only counts."""
+        return None
+
+    @property
+    def linear(self) -> bool:
+        """Whether the model is conditional linear Gaussian. Such a model implements `slope`.
+
+        It predicts one Gaussian in the child's own units. Given the categorical parents, the variance is
+        constant and the mean is linear in the numeric parents.
+        """
+        return False
+
+    def slope(self, place: int, parents: Floats) -> Floats:
+        """For each row, the derivative of the child's unrounded mean in the numeric parent at `place`."""
+        raise NotImplementedError
+
+    def evaluate(self, parents: Floats) -> Floats:
+        """The child's cell in each row."""
+        raise NotImplementedError
+
+    def invert(self, place: int, parents: Floats, child: Floats) -> Floats:
+        """For each row, the value of the parent at `place` that gives `child`; not finite if none does."""
+        raise NotImplementedError
 
 
 @cache

@@ -16,6 +16,7 @@ from webbamt.core.nodes.base import Conditional
 
 class Constant(Conditional):
     name: ClassVar[str] = "constant"
+    deterministic: ClassVar[bool] = True
 
     cell: float
     states: int
@@ -34,6 +35,9 @@ class Constant(Conditional):
         if self.states:
             return Categorical(np.eye(1, self.states, int(self.cell)), np.zeros(rows, np.int64))
         return Mixture(np.ones((rows, 1)), np.full((rows, 1), self.cell), np.zeros((rows, 1)), self.scale)
+
+    def evaluate(self, parents: Floats) -> Floats:
+        return np.full(parents.shape[1], self.cell)
 
     @property
     def parameter_count(self) -> int:

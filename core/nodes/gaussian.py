@@ -9,12 +9,12 @@ from webbamt.core.base.arrays import Floats, Ints, StoredFloats
 from webbamt.core.base.compute import kernel
 from webbamt.core.base.errors import require
 from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.configurations import Configurations
 from webbamt.core.data.schema import Column, Schema
 from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Mixture
 from webbamt.core.distributions.scale import Scale
 from webbamt.core.nodes.base import Conditional
-from webbamt.core.nodes.configurations import Configurations
 
 SHOWN_ROWS = 500
 SD_FLOOR = 1e-7
@@ -30,6 +30,7 @@ class Gaussian(Conditional):
     """
 
     name: ClassVar[str] = "gaussian"
+    fast_refit: ClassVar[bool] = True
 
     configurations: Configurations
     coefficients: StoredFloats
@@ -60,6 +61,14 @@ class Gaussian(Conditional):
         index = self.configurations.locate(parents)
         means = _linear(self.coefficients, index, self.numeric, parents)
         return Mixture(np.ones_like(means), means, self.sds.take(index).reshape(-1, 1), self.scale)
+
+    @property
+    def linear(self) -> bool:
+        return self.scale.is_identity
+
+    def slope(self, place: int, parents: Floats) -> Floats:
+        slopes = self.coefficients[:, 1 + self.numeric.tolist().index(place)]
+        return slopes.take(self.configurations.locate(parents))
 
     @property
     def parameter_count(self) -> int:

@@ -33,6 +33,7 @@ class Logit(Conditional):
     """`coefficients[feature, state]`. The features are 1, then each parent's number or state indicators."""
 
     name: ClassVar[str] = "logit"
+    fast_refit: ClassVar[bool] = True
 
     sizes: tuple[int, ...]
     coefficients: StoredFloats

@@ -17,7 +17,7 @@ from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Mixture
 from webbamt.core.nodes.base import Conditional
 from webbamt.core.nodes.gaussian import SHOWN_ROWS, Gaussian, equation, numeric_columns, standardise
-from webbamt.core.nodes.mixture_em import TOLERANCE, Components, choose, run_em, whiten
+from webbamt.core.nodes.mixture_em import TOLERANCE, Components, mixture_em, select_mixture, whiten
 
 VARIANCE_FLOOR = 1e-10
 """As a share of each column's variance. A sixth of its rounding step is added as a deviation: little enough
@@ -31,6 +31,7 @@ class GaussianMixture(Conditional):
     """
 
     name: ClassVar[str] = "mixture"
+    fast_refit: ClassVar[bool] = True
 
     single: Gaussian
     starts: StoredInts
@@ -42,7 +43,9 @@ class GaussianMixture(Conditional):
 
     @classmethod
     def fit(cls, family: Table, options: LearnOptions) -> Self:
-        return cls._fit(family, options, lambda _, *data: choose(data[0], data[1], data[2], options.mixture))
+        return cls._fit(
+            family, options, lambda _, *data: select_mixture(data[0], data[1], data[2], options.mixture)
+        )
 
     def refit(self, family: Table, options: LearnOptions) -> Self:
         def resume(cell: Floats, *data: Floats) -> Components | None:
@@ -56,14 +59,14 @@ class GaussianMixture(Conditional):
             mixture = Components(
                 self.weights[own].copy(), means, self._covariances[own] * np.outer(ratio, ratio)
             )
-            run_em(points, weights, *mixture, floors, 10, TOLERANCE)
+            mixture_em(points, weights, *mixture, floors, 10, TOLERANCE)
             return mixture
 
         return self._fit(family, options, resume)
 
     @classmethod
     def _fit(cls, family: Table, options: LearnOptions, fit_one: Callable[..., Components | None]) -> Self:
-        family = family if family.weights.all() else family.take(family.weights > 0)
+        family = family.without_zero_weights()
         single = Gaussian.fit(family, options)
         points, centres, spreads = standardise(family)
         steps = np.array([family.schema[j].step for j in numeric_columns(family)])
@@ -129,6 +132,13 @@ class GaussianMixture(Conditional):
         model = (self.starts, self._means, *self._whitened, self.centres, self.spreads)
         _condition(*model, index, numbers, weights, means, sds)
         return Mixture(weights, means, sds, single.scale)
+
+    @property
+    def linear(self) -> bool:
+        return not self._width and self.single.linear
+
+    def slope(self, place: int, parents: Floats) -> Floats:
+        return self.single.slope(place, parents)
 
     @property
     def parameter_count(self) -> int:

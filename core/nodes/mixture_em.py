@@ -24,7 +24,7 @@ class Components(NamedTuple):
     covariances: Floats
 
 
-def choose(points: Floats, weights: Floats, floors: Floats, options: MixtureOptions) -> Components:
+def select_mixture(points: Floats, weights: Floats, floors: Floats, options: MixtureOptions) -> Components:
     """Grow by splitting one component at a time, until the criterion has worsened twice.
 
     `points[variable, row]` are standardised, and `floors` are added to each variance.
@@ -32,31 +32,33 @@ def choose(points: Floats, weights: Floats, floors: Floats, options: MixtureOpti
     size, total = len(points), weights.sum()
     least = 2 * size + 2  # a component on fewer rows would replay them
     trial, final, most = (_thinned(points, weights, rows) for rows in (TRIAL_ROWS, FINAL_ROWS, FIT_ROWS))
-    prices = {"bic": [math.log(total) / 2], "aic": [1.0], "mean": [math.log(total) / 2, 1.0]}[
+    penalties = {"bic": [math.log(total) / 2], "aic": [1.0], "mean": [math.log(total) / 2, 1.0]}[
         options.criterion
     ]
     parameters = 1 + size + size * (size + 1) // 2
 
-    def merit(rows: tuple[Floats, Floats], iterations: int, mixture: Components) -> tuple[bool, float]:
-        likelihood = run_em(*rows, *mixture, floors, iterations, TOLERANCE)
+    def quality(rows: tuple[Floats, Floats], iterations: int, mixture: Components) -> tuple[bool, float]:
+        likelihood = mixture_em(*rows, *mixture, floors, iterations, TOLERANCE)
         return mixture.weights.min() * total >= least, likelihood
 
     current = Components(np.ones(1), np.zeros((1, size)), np.eye(size)[None].copy())
     path, likelihoods = [], []
     while True:
-        run_em(*most, *current, floors, 100, TOLERANCE)
-        likelihood = run_em(points, weights, *current, floors, 2, 0.0)
+        mixture_em(*most, *current, floors, 100, TOLERANCE)
+        likelihood = mixture_em(points, weights, *current, floors, 2, 0.0)
         path.append(current)
         likelihoods.append(
             likelihood if len(path) == 1 or current.weights.min() * total >= least else -np.inf
         )
-        best = [int(np.argmax(likelihoods - price * parameters * np.arange(len(path)))) for price in prices]
+        best = [
+            int(np.argmax(likelihoods - penalty * parameters * np.arange(len(path)))) for penalty in penalties
+        ]
         if len(path) > max(best) + 2 or len(path) >= min(options.max_components, total // least):
             break
-        briefly = partial(merit, trial, 4)
-        finalists = [*sorted(_cuts(current), key=briefly)[-2:], max(_nests(current), key=briefly)]
-        finalists.append(_scattered(*trial, len(path) + 1))
-        current = max(finalists, key=partial(merit, final, 100))
+        briefly = partial(quality, trial, 4)
+        finalists = [*sorted(_halved(current), key=briefly)[-2:], max(_nested(current), key=briefly)]
+        finalists.append(_seeded(*trial, len(path) + 1))
+        current = max(finalists, key=partial(quality, final, 100))
     count = sum(best) // len(best)
     return path[count if np.isfinite(likelihoods[count]) else min(best)]
 
@@ -68,7 +70,7 @@ def _thinned(points: Floats, weights: Floats, rows: int) -> tuple[Floats, Floats
     return points.take(chosen, axis=1), weights[chosen]
 
 
-def _cuts(mixture: Components) -> list[Components]:
+def _halved(mixture: Components) -> list[Components]:
     """Each component cut in two halves across its longest axis, and the heaviest also across its shortest."""
     spreads, axes = np.linalg.eigh(mixture.covariances)
     cuts = [(k, -1) for k in range(len(spreads))]
@@ -78,12 +80,12 @@ def _cuts(mixture: Components) -> list[Components]:
     return [_split(mixture, k, shift, 0.0) for k, shift in shifts]
 
 
-def _nests(mixture: Components) -> list[Components]:
+def _nested(mixture: Components) -> list[Components]:
     """Each component as a narrow core inside a wide tail."""
     return [_split(mixture, k, np.zeros(len(mean)), 0.9) for k, mean in enumerate(mixture.means)]
 
 
-def _scattered(points: Floats, weights: Floats, count: int) -> Components:
+def _seeded(points: Floats, weights: Floats, count: int) -> Components:
     """A fresh start at points far from each other, for an optimum that no split of the last one leads to."""
     random, means = np.random.default_rng(count), np.empty((count, len(points)))
     gaps = np.full(len(weights), 1e100)
@@ -200,7 +202,7 @@ def _share_out(shares: Floats, weights: Floats, peaks: Floats, totals: Floats, m
 
 
 @kernel
-def run_em(
+def mixture_em(
     points: Floats,
     weights: Floats,
     priors: Floats,

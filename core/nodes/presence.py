@@ -12,8 +12,8 @@ from webbamt.core.data.table import Table
 from webbamt.core.distributions.deferred import by_row
 from webbamt.core.distributions.prediction import Categorical, Mixture, Prediction
 from webbamt.core.nodes.base import Conditional, StoredConditional
-from webbamt.core.nodes.exact import Recoding
-from webbamt.core.nodes.partial import fit_family, flag_of
+from webbamt.core.nodes.deterministic import Recoding
+from webbamt.core.nodes.hurdle import fit_family, presence_flag
 
 
 class Presence(Conditional):
@@ -29,8 +29,13 @@ class Presence(Conditional):
     def fit(cls, family: Table, options: LearnOptions) -> Self:
         child = family.schema[0]
         assert child.absent is not None
-        rule = Recoding.through(flag_of(child), 1.0 * (family.cells[0] == child.absent), family.cells[1])
+        rule = Recoding.through(
+            presence_flag(child), 1.0 * (family.cells[0] == child.absent), family.cells[1]
+        )
         return cls(inner=fit_family(family, options), rule=rule, absent=child.absent)
+
+    def refit(self, family: Table, options: LearnOptions) -> Self:
+        return self.model_copy(update={"inner": self.inner.refit(family, options)})
 
     def predict(self, parents: Floats) -> Prediction:
         inner, rule = self.inner.predict(parents), self.rule.predict(parents)
@@ -49,20 +54,24 @@ class Presence(Conditional):
         )
 
     @property
-    def label(self) -> str:
-        return self.inner.label
+    def display_name(self) -> str:
+        return self.inner.display_name
 
     @property
     def parameter_count(self) -> int:
         return self.inner.parameter_count
 
     def describe(self, child: Column, parents: Schema) -> dict[str, Any]:
-        return self.inner.describe(child, parents) | {"applies": self.rule.describe(flag_of(child), parents)}
+        return self.describe_page(child, parents, 0, None)
+
+    def describe_page(self, child: Column, parents: Schema, offset: int, limit: int | None) -> dict[str, Any]:
+        applies = self.rule.describe(presence_flag(child), parents)
+        return self.inner.describe_page(child, parents, offset, limit) | {"applies": applies}
 
     def check(self, child: Column, parents: Schema) -> None:
         require(self.absent == child.absent, "the not-applicable cell differs from the column's")
         self.inner.check(child, parents)
-        self.rule.check(flag_of(child), parents)
+        self.rule.check(presence_flag(child), parents)
 
 
 def _shared(weights: Floats, absent: Bools, totals: Floats) -> Floats:

@@ -9,12 +9,12 @@ from pydantic import ConfigDict, Discriminator, Field, Tag
 from webbamt.core.base.arrays import Floats, Ints, StoredFloats
 from webbamt.core.base.errors import require
 from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.configurations import DENSE_CELLS, Configurations, refine
 from webbamt.core.data.schema import Column, Schema
 from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Categorical
 from webbamt.core.distributions.sparse import SparseCells, SparseMatrix, SparsePrediction
 from webbamt.core.nodes.base import Conditional
-from webbamt.core.nodes.configurations import DENSE_CELLS, Configurations, refine
 
 PAGE_ROWS, PAGE_CELLS = 2000, 100_000
 """The most configurations, and probabilities, in one description."""
@@ -33,6 +33,7 @@ class Tabular(Conditional):
     """
 
     name: ClassVar[str] = "table"
+    fast_refit: ClassVar[bool] = True
     model_config = ConfigDict(serialize_by_alias=True)
 
     configurations: Configurations
@@ -111,14 +112,17 @@ class Tabular(Conditional):
     def predict(self, parents: Floats) -> Categorical:
         return self._rows(self.configurations.locate(parents))
 
+    def as_table(self) -> Self:
+        return self
+
     @property
     def parameter_count(self) -> int:
         return self.configurations.count * (len(self.pooled) - 1)
 
-    def describe(
-        self, child: Column, parents: Schema, offset: int = 0, limit: int | None = None
-    ) -> dict[str, Any]:
-        """One page of the configurations."""
+    def describe(self, child: Column, parents: Schema) -> dict[str, Any]:
+        return self.describe_page(child, parents, 0, None)
+
+    def describe_page(self, child: Column, parents: Schema, offset: int, limit: int | None) -> dict[str, Any]:
         limit = min(limit or PAGE_ROWS, PAGE_ROWS, max(PAGE_CELLS // child.size, 1))
         given = self.configurations.given(parents, limit, offset)
         rows = self._rows(offset + np.arange(len(given))).probabilities.tolist()

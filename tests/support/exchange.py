@@ -8,10 +8,10 @@ from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
 from webbamt.core.io.formats.discrete import Node, to_network
 from webbamt.core.network import Network
+from webbamt.core.nodes import Tabular
 from webbamt.core.nodes.gaussian import Gaussian
 from webbamt.core.nodes.logit import Logit
 from webbamt.core.nodes.mixture import GaussianMixture
-from webbamt.core.nodes.tabular import Tabular
 
 TABULAR = ("bif", "xmlbif", "net", "xdsl")
 AWKWARD = {

@@ -6,14 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from tests.support.tables import label, number
+from webbamt.core.data.configurations import Configurations
 from webbamt.core.distributions.prediction import Mixture
 from webbamt.core.distributions.scale import Scale
 from webbamt.core.network import Network
-from webbamt.core.nodes.base import Conditional
-from webbamt.core.nodes.configurations import Configurations
+from webbamt.core.nodes import Conditional, Formula, Tabular
 from webbamt.core.nodes.gaussian import Gaussian
 from webbamt.core.nodes.logit import Logit
-from webbamt.core.nodes.tabular import Tabular
 
 
 class Custom(Conditional):
@@ -47,13 +46,29 @@ def network(*nodes):
     return Network(schema, graph, tuple(conditional(column, model) for column, _, model in nodes))
 
 
-def line(coefficients, sd):
+def line(coefficients, sd, **scale):
     """A linear Gaussian of numeric parents: the intercept, then the slopes."""
+    return lines((0,) * (len(coefficients) - 1), [coefficients], [sd], **scale)
+
+
+def lines(sizes, coefficients, sds, **scale):
+    """A linear Gaussian for each configuration of the parents whose size is not 0."""
     return Gaussian(
-        configurations=Configurations(sizes=(0,) * (len(coefficients) - 1)),
-        coefficients=np.array([coefficients] * 2, float),
-        sds=np.array([sd] * 2, float),
-        scale=Scale(),
+        configurations=Configurations(sizes=sizes),
+        coefficients=np.array([*coefficients, coefficients[0]], float),
+        sds=np.array([*sds, sds[0]], float),
+        scale=Scale(**scale),
+    )
+
+
+def formula(column, coefficients, product=False):
+    """A weighted sum of the parents, or a product of their powers."""
+    return Formula(
+        scale=Scale.of(column),
+        spread=100,
+        intercept=float(product),
+        coefficients=coefficients,
+        product=product,
     )
 
 
@@ -160,9 +175,9 @@ def ledger(step):
     return network(
         (a, [], lambda: [(1, 300, 100)]),
         (b, [], lambda: [(1, 500, 200)]),
-        (total, ["a", "b"], lambda a, b: [(1, a + b, 0)]),
+        (total, ["a", "b"], formula(total, [1, 1])),
         (tip, [], lambda: [(1, 50, 10)]),
-        (gross, ["total", "tip"], lambda total, tip: [(1, total + tip, 0)]),
+        (gross, ["total", "tip"], formula(gross, [1, 1])),
     )
 
 

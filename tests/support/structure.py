@@ -10,9 +10,9 @@ import numpy as np
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
-from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import arcs, from_arcs, topological_order
-from webbamt.core.structure.search import find_graph
+from webbamt.core.structure import find_graph
 
 
 def table_of(cells, sizes, weights=None):
@@ -50,7 +50,7 @@ def random_graph(size, seed, most=2):
 
 def learned(table, **settings):
     options = LearnOptions(**settings)
-    return find_graph(table, options, Rules.of(table.schema, options)).graph
+    return find_graph(table, options, ArcConstraints.of(table.schema, options)).graph
 
 
 def acyclic(graph):

@@ -4,7 +4,7 @@ import numpy as np
 
 from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
-from webbamt.core.inference.forward import sample
+from webbamt.core.inference import sample
 
 
 def label(name, states=2):
@@ -26,4 +26,4 @@ def drawn(network, rows, seed=0, **options):
 
 
 def arc_names(network):
-    return {(arc.parent, arc.child) for arc in network.findings.arcs}
+    return {(arc.parent, arc.child) for arc in network.learning_report.arcs}

@@ -8,7 +8,7 @@ from webbamt.core.network import Network
 
 def _named_arcs(network: Network) -> dict[tuple[str, str], Arc]:
     """Each arc by the names of its ends, with what learning found about it."""
-    found = {(arc.parent, arc.child): arc for arc in network.findings.arcs}
+    found = {(arc.parent, arc.child): arc for arc in network.learning_report.arcs}
     names = [column.name for column in network.schema]
     pairs = [(names[parent], names[child]) for parent, child in arcs(network.graph)]
     return {pair: found.get(pair) or Arc(parent=pair[0], child=pair[1]) for pair in pairs}

@@ -13,12 +13,12 @@ from webbamt.core.base.arrays import Floats
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, portion, silent
-from webbamt.core.data.outliers import screen
+from webbamt.core.base.stages import without_score
+from webbamt.core.data.outliers import mask_outliers
 from webbamt.core.data.schema import positions
 from webbamt.core.data.table import Table
-from webbamt.core.inference.forward import sample
-from webbamt.core.inference.rows.cells import log_likelihoods
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.inference import log_likelihoods, sample
+from webbamt.core.learning import learn
 from webbamt.core.network import Network
 
 MIN_ROWS = 10
@@ -33,7 +33,7 @@ INCOMPLETE_ROWS = 2000
 def quality_report(table: Table, options: LearnOptions, progress: Progress = silent) -> Report:
     if table.rows < MIN_ROWS:
         raise InputError(f"A quality report needs {MIN_ROWS} rows or more, and the table has {table.rows}.")
-    table, errors, _ = screen(table, options)
+    table, errors, _ = mask_outliers(table, options)
     wanted = set(options.columns or [column.name for column in table.schema])
     used = [at for at, column in enumerate(table.schema) if column.name in wanted]
     half = min(table.rows // 2, MAX_HALF_ROWS, MAX_HALF_CELLS // max(len(used), 1))
@@ -41,7 +41,7 @@ def quality_report(table: Table, options: LearnOptions, progress: Progress = sil
     training, held_out = (
         Table.of(table.schema, table.cells.take(rows, axis=1)) for rows in (shuffled[:half], shuffled[half:])
     )
-    trial = Trial(training.select(used), held_out.select(used), options.seed)
+    holdout = Holdout(training.select(used), held_out.select(used), options.seed)
     notes = _notes(table.rows, half, len(used))
     if errors:
         notes.append("The gross errors that the network learned without count as blanks in both halves.")
@@ -49,19 +49,19 @@ def quality_report(table: Table, options: LearnOptions, progress: Progress = sil
     again = options.model_copy(update={"bootstrap": 0, "outliers": "keep"})
     try:
         network = learn(
-            training, again, _stage(portion(progress, 0, 0.55), "Learning again on half the rows")
+            training, again, without_score(portion(progress, 0, 0.55), "Learning again on half the rows")
         )
     except InputError as error:
         raise InputError(
             f"The report needs to learn from {half:,} of the rows, and cannot. {error}"
         ) from None
     progress("Judging the network", 0.55)
-    quality = trial.judge(network)
+    quality = holdout.evaluate(network)
 
     classical = LearnOptions(preset="classic", logit=False, smoothing=1.0, seed=options.seed)
     try:
         baseline = learn(
-            trial.training, classical, _stage(portion(progress, 0.7, 0.85), "Learning the baseline")
+            holdout.training, classical, without_score(portion(progress, 0.7, 0.85), "Learning the baseline")
         )
     except InputError as error:
         baseline = None
@@ -70,20 +70,11 @@ def quality_report(table: Table, options: LearnOptions, progress: Progress = sil
     return Report(
         training_rows=half,
         held_out_rows=half,
-        holdout_copies=copies(trial.training.cells, trial.held_out.cells),
+        holdout_copies=copies(holdout.training.cells, holdout.held_out.cells),
         network=quality,
-        baseline=trial.judge(baseline) if baseline else None,
+        baseline=holdout.evaluate(baseline) if baseline else None,
         notes=tuple(notes),
     )
-
-
-def _stage(progress: Progress, name: str) -> Progress:
-    """The learner's own stages and scores would read as if the network itself were still being learned."""
-
-    def report(stage: str, fraction: float, score: float | None = None) -> None:
-        progress(name, fraction)
-
-    return report
 
 
 def _notes(rows: int, half: int, columns: int) -> list[str]:
@@ -99,19 +90,19 @@ def _notes(rows: int, half: int, columns: int) -> list[str]:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Holdout:
     """Equally many training and held-out rows, in random order, against which any network is judged."""
 
     training: Table
     held_out: Table
     seed: int
 
-    def judge(self, network: Network) -> Quality:
+    def evaluate(self, network: Network) -> Quality:
         """`network` has the trial's columns, and perhaps hidden ones."""
         places = positions(network.schema, [column.name for column in self.training.schema])
         synthetic = np.hstack(list(sample(network, self.held_out.rows, self.seed)))[places]
         fits = column_fits(self.training, self.held_out.cells, synthetic)
-        training, held_out, made_up = (
+        training, held_out, generated = (
             coordinates(self.training, self.held_out, cells)
             for cells in (self.training.cells, self.held_out.cells, synthetic)
         )
@@ -119,8 +110,8 @@ class Trial:
         gaps = abs(paired - self._real_associations)[np.triu_indices(len(paired), 1)]
         return Quality(
             likelihood=self._likelihood(network, places),
-            detection=detection(held_out[self._joint], made_up[self._joint]),
-            closeness=closeness(training, held_out, made_up),
+            detection=detection(held_out[self._joint], generated[self._joint]),
+            closeness=closeness(training, held_out, generated),
             copied_rows=copies(self.training.cells, synthetic),
             mean_distance=sum(fit.distance for fit in fits) / len(fits),
             association_error=gaps.mean() if len(gaps) else None,

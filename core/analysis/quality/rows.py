@@ -23,7 +23,7 @@ def detection(real: Floats, synthetic: Floats) -> float | None:
     from sklearn.ensemble import HistGradientBoostingClassifier
 
     rows = np.hstack([real[:, :count], synthetic[:, :count]]).T
-    made_up, folds = np.repeat([False, True], count), np.tile(np.arange(count) % _FOLDS, 2)
+    generated, folds = np.repeat([False, True], count), np.tile(np.arange(count) % _FOLDS, 2)
 
     def fold_auc(fold: int) -> float:
         held = folds == fold
@@ -32,8 +32,8 @@ def detection(real: Floats, synthetic: Floats) -> float | None:
         )
         # The folds fill the cores already, and OpenMP's waiting threads would slow them down.
         with threadpool_limits(1, user_api="openmp"):
-            scores = trees.fit(rows[~held], made_up[~held]).decision_function(rows[held])
-        return auc(scores[~made_up[held]], scores[made_up[held]])
+            scores = trees.fit(rows[~held], generated[~held]).decision_function(rows[held])
+        return auc(scores[~generated[held]], scores[generated[held]])
 
     return float(np.mean(parallel_map(fold_auc, range(_FOLDS))))
 

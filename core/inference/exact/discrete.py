@@ -12,20 +12,21 @@ from webbamt.core.base.compute import spans
 from webbamt.core.base.randomness import uniforms
 from webbamt.core.distributions.prediction import Categorical
 from webbamt.core.inference.evidence import Evidence
-from webbamt.core.inference.exact.junction import JunctionTree, junction_tree
-from webbamt.core.inference.exact.propagation import calibrate, load, state_posteriors
-from webbamt.core.inference.prior import per_network
-from webbamt.core.network import Network
+from webbamt.core.inference.exact.junction_tree import JunctionTree, junction_tree
+from webbamt.core.inference.exact.propagation import add_margin, calibrate, load, state_posteriors
+from webbamt.core.inference.marginals import Marginal, of_states
+from webbamt.core.inference.posterior import ExactPosterior
+from webbamt.core.network import Network, per_network
 
 CLIQUE_CELLS = 1 << 24
 """The memory budget of an exact answer: 128 MB of cliques."""
-_WHOLE_CELLS = 1 << 20
+_COMPILED_CELLS = 1 << 20
 _TABLE_SHARE = 8
 """A cell of a family costs a prediction, so families get this much less room than cliques."""
 
 
 @dataclass(frozen=True, eq=False)
-class Whole:
+class CompiledTree:
     """The tree of a whole categorical network, with its families multiplied in. It serves any evidence."""
 
     tree: JunctionTree
@@ -33,35 +34,45 @@ class Whole:
     log_potentials: Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Discrete:
+@dataclass(eq=False)
+class DiscretePosterior(ExactPosterior):
     """A calibrated tree, whose variables are the `nodes`."""
 
-    evidence: Evidence
-    nodes: Sequence[int]
     tree: JunctionTree
     cliques: Floats
-    log_evidence: float
 
-    @cached_property
-    def probabilities(self) -> dict[int, list[float]]:
-        starts = self.tree.program.state_starts.tolist()
-        flat = np.minimum(state_posteriors(self.tree.program, self.cliques), 1).tolist()
-        return {node: flat[starts[place] : starts[place + 1]] for place, node in enumerate(self.nodes)}
+    def _marginals(self, nodes: Sequence[int]) -> dict[int, Marginal]:
+        schema, starts = self.evidence.original.schema, self.tree.layout.state_starts.tolist()
+        flat = np.minimum(state_posteriors(self.tree.layout, self.cliques), 1).tolist()
+        firsts = dict(zip(self.nodes, starts, strict=False))
+        return {
+            node: of_states(schema[node], flat[firsts[node] : firsts[node] + schema[node].size])
+            for node in nodes
+        }
+
+    def family(self, node: int) -> Floats:
+        """The joint of a node's parents and itself, with an axis for each. There must be no evidence."""
+        network, layout = self.evidence.original, self.tree.layout
+        joint = np.zeros([network.schema[member].size for member in (*network.graph[node], node)])
+        add_margin(
+            self.cliques, layout.factor_links[self.nodes.index(node)], layout.maps, 1.0, joint.reshape(-1)
+        )
+        return joint
 
     @cached_property
     def _conditionals(self) -> list[Floats]:
         """For each clique, P(residual | separator)."""
-        program, tables = self.tree.program, []
-        for clique, rows in enumerate(np.diff(program.separator_starts)):
-            table = self.cliques[program.clique_starts[clique] : program.clique_starts[clique + 1]]
+        layout, tables = self.tree.layout, []
+        for clique, rows in enumerate(np.diff(layout.separator_starts)):
+            table = self.cliques[layout.clique_starts[clique] : layout.clique_starts[clique + 1]]
             tables.append(
                 table.reshape(rows, -1) / (table.reshape(rows, -1).sum(axis=1, keepdims=True) + 1e-320)
             )
         return tables
 
-    def draw(self, count: int, seed: int, start: int = 0) -> Floats:
-        """Rows with the tree's nodes drawn, clique by clique from the roots, and the other unknowns blank."""
+    def _draw_ancestral(self, rows: slice, seed: int) -> Floats:
+        """Clique by clique, from the roots."""
+        count = rows.stop - rows.start
         cells, schema = self.evidence.rows(count), self.evidence.original.schema
         for clique in reversed(range(len(self.tree.residuals))):
             index = np.zeros(count, np.int64)
@@ -69,27 +80,29 @@ class Discrete:
                 index = index * schema[node].size + cells[node].astype(np.int64)
             nodes = [self.nodes[variable] for variable in self.tree.residuals[clique]]
             drawn = Categorical(self._conditionals[clique], index).draw(
-                uniforms(seed, nodes[0], start, count)
+                uniforms(seed, nodes[0], rows.start, count)
             )
             cells[nodes] = np.unravel_index(drawn.astype(np.int64), [schema[node].size for node in nodes])
         return cells
 
 
-def solve_whole(evidence: Evidence) -> Discrete | None:
+def solve_compiled(evidence: Evidence) -> DiscretePosterior | None:
     """By the network's cached tree, if it has one."""
-    network, plan = evidence.original, whole(evidence.original)
-    if plan is None:
+    network, compiled = evidence.original, compiled_tree(evidence.original)
+    if compiled is None:
         return None
-    program, nodes = plan.tree.program, range(len(network.schema))
-    if not evidence.forced:
-        return _calibrated(evidence, nodes, plan.tree, plan.log_potentials.copy())
-    log_factors = plan.log_factors.copy()
-    for node in evidence.forced:
-        log_factors[program.factor_starts[node] : program.factor_starts[node + 1]] = 0
-    return _calibrated(evidence, nodes, plan.tree, load(program, log_factors))
+    layout, nodes = compiled.tree.layout, range(len(network.schema))
+    if not evidence.interventions:
+        return _calibrated(evidence, nodes, compiled.tree, compiled.log_potentials.copy())
+    log_factors = compiled.log_factors.copy()
+    for node in evidence.interventions:
+        log_factors[layout.factor_starts[node] : layout.factor_starts[node + 1]] = 0
+    return _calibrated(evidence, nodes, compiled.tree, load(layout, log_factors))
 
 
-def solve_discrete(evidence: Evidence, part: Collection[int], budget: int = CLIQUE_CELLS) -> Discrete | None:
+def solve_discrete(
+    evidence: Evidence, part: Collection[int], budget: int = CLIQUE_CELLS
+) -> DiscretePosterior | None:
     """For a `part` that holds its own ancestors. None if it has an unknown number or is over the budget."""
     network, known = evidence.network, evidence.known
     nodes = sorted(node for node in part if node not in known)
@@ -107,30 +120,30 @@ def solve_discrete(evidence: Evidence, part: Collection[int], budget: int = CLIQ
         return None
     log_factors, log_scale = [np.empty(0)], 0.0
     for node, scope in scopes.items():
-        if node not in evidence.forced:
+        if node not in evidence.interventions:
             table = _log_factor(network, node, known)
             # A density far in its tail would leave no digits for the other factors.
             if (peak := float(table.max())) == -math.inf:
                 raise evidence.refusal()
             log_factors += [table - peak] if scope else []
             log_scale += peak
-    return _calibrated(evidence, nodes, tree, load(tree.program, np.concatenate(log_factors)), log_scale)
+    return _calibrated(evidence, nodes, tree, load(tree.layout, np.concatenate(log_factors)), log_scale)
 
 
 @per_network
-def whole(network: Network) -> Whole | None:
-    tree = whole_tree(network)
+def compiled_tree(network: Network) -> CompiledTree | None:
+    tree = network_tree(network)
     if tree is None:
         return None
     log_factors = np.concatenate([_log_factor(network, node, {}) for node in range(len(network.schema))])
-    return Whole(tree, log_factors, load(tree.program, log_factors))
+    return CompiledTree(tree, log_factors, load(tree.layout, log_factors))
 
 
-def whole_tree(network: Network) -> JunctionTree | None:
+def network_tree(network: Network) -> JunctionTree | None:
     """Its variables are the nodes, and its factors their families, the child last."""
     sizes = tuple(column.size for column in network.schema)
     families = tuple((*parents, node) for node, parents in enumerate(network.graph))
-    return _plan(sizes, families, _WHOLE_CELLS) if all(sizes) else None
+    return _plan(sizes, families, _COMPILED_CELLS) if all(sizes) else None
 
 
 def state_grid(network: Network, nodes: Sequence[int], known: Mapping[int, float], span: slice) -> Floats:
@@ -165,16 +178,16 @@ def _plan(sizes: tuple[int, ...], scopes: tuple[tuple[int, ...], ...], budget: i
 
 def _calibrated(
     evidence: Evidence, nodes: Sequence[int], tree: JunctionTree, cliques: Floats, log_scale: float = 0.0
-) -> Discrete:
-    starts = tree.program.state_starts
+) -> DiscretePosterior:
+    starts = tree.layout.state_starts
     allowed = np.ones(starts[-1])
-    for node in (*evidence.known, *evidence.limits):
+    for node in (*evidence.known, *evidence.restrictions):
         if node in nodes:
             states = allowed[starts[nodes.index(node)] : starts[nodes.index(node) + 1]]
-            states[:] = evidence.limits.get(node, 0)
+            states[:] = evidence.restrictions.get(node, 0)
             if node in evidence.known:
                 states[int(evidence.known[node])] = 1
-    log_evidence = log_scale + calibrate(tree.program, cliques, log(allowed))
+    log_evidence = log_scale + calibrate(tree.layout, cliques, log(allowed))
     if log_evidence == -math.inf:
         raise evidence.refusal()
-    return Discrete(evidence, nodes, tree, cliques, log_evidence)
+    return DiscretePosterior(evidence, nodes, log_evidence, tree, cliques)

@@ -14,7 +14,7 @@ from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import kernel, vector_kernel
 
 
-class Program(NamedTuple):
+class CliqueLayout(NamedTuple):
     """Where each table starts in the array of its kind, and links that match smaller tables to cliques.
 
     A link is (start of the clique, start in `maps`, number of outer offsets, number of inner offsets).
@@ -70,39 +70,39 @@ def add_margin(cliques: Floats, link: Ints, maps: NDArray[np.uint32], weight: fl
 
 
 @kernel
-def load(program: Program, log_factors: Floats) -> Floats:
+def load(layout: CliqueLayout, log_factors: Floats) -> Floats:
     """The cliques' log potentials."""
-    cliques = np.zeros(program.clique_starts[-1])
-    for f in range(len(program.factor_links)):
-        _absorb(cliques, program.factor_links[f], program.maps, log_factors[program.factor_starts[f] :])
+    cliques = np.zeros(layout.clique_starts[-1])
+    for f in range(len(layout.factor_links)):
+        _absorb(cliques, layout.factor_links[f], layout.maps, log_factors[layout.factor_starts[f] :])
     return cliques
 
 
 @kernel
-def calibrate(program: Program, cliques: Floats, log_likelihoods: Floats) -> float:
+def calibrate(layout: CliqueLayout, cliques: Floats, log_likelihoods: Floats) -> float:
     """Turn log potentials into posteriors, given each state's log-likelihood. Returns the log evidence."""
-    starts, maps, log_mass = program.clique_starts, program.maps, 0.0
-    for variable in range(len(program.state_links)):
-        states = log_likelihoods[program.state_starts[variable] : program.state_starts[variable + 1]]
+    starts, maps, log_mass = layout.clique_starts, layout.maps, 0.0
+    for variable in range(len(layout.state_links)):
+        states = log_likelihoods[layout.state_starts[variable] : layout.state_starts[variable + 1]]
         if states.any():
-            _absorb(cliques, program.state_links[variable], maps, states)
-    messages = np.zeros(program.separator_starts[-1])
+            _absorb(cliques, layout.state_links[variable], maps, states)
+    messages = np.zeros(layout.separator_starts[-1])
     for c in range(len(starts) - 1):
-        message = messages[program.separator_starts[c] : program.separator_starts[c + 1]]
+        message = messages[layout.separator_starts[c] : layout.separator_starts[c + 1]]
         width = (starts[c + 1] - starts[c]) // len(message)
         for s in range(len(message)):
             message[s] = softmax(cliques[starts[c] + s * width : starts[c] + (s + 1) * width])
-        if program.separator_links[c, 2]:
-            _absorb(cliques, program.separator_links[c], maps, message)
+        if layout.separator_links[c, 2]:
+            _absorb(cliques, layout.separator_links[c], maps, message)
         else:
             log_mass += message[0]
     # Each clique now holds P(residual | separator), and needs only the separator's posterior.
     for c in range(len(starts) - 2, -1, -1):
-        message = messages[program.separator_starts[c] : program.separator_starts[c + 1]]
-        if program.separator_links[c, 2]:
+        message = messages[layout.separator_starts[c] : layout.separator_starts[c + 1]]
+        if layout.separator_links[c, 2]:
             for s in range(len(message)):
                 message[s] = 0
-            add_margin(cliques, program.separator_links[c], maps, 1.0, message)
+            add_margin(cliques, layout.separator_links[c], maps, 1.0, message)
             width = (starts[c + 1] - starts[c]) // len(message)
             for s in range(len(message)):
                 block = cliques[starts[c] + s * width : starts[c] + (s + 1) * width]
@@ -112,24 +112,24 @@ def calibrate(program: Program, cliques: Floats, log_likelihoods: Floats) -> flo
 
 
 @kernel
-def state_posteriors(program: Program, cliques: Floats) -> Floats:
+def state_posteriors(layout: CliqueLayout, cliques: Floats) -> Floats:
     """Every variable's marginal, end to end."""
-    out = np.zeros(program.state_starts[-1])
-    for variable in range(len(program.state_links)):
+    out = np.zeros(layout.state_starts[-1])
+    for variable in range(len(layout.state_links)):
         add_margin(
-            cliques, program.state_links[variable], program.maps, 1.0, out[program.state_starts[variable] :]
+            cliques, layout.state_links[variable], layout.maps, 1.0, out[layout.state_starts[variable] :]
         )
     return out
 
 
 @kernel
-def calibrate_row(program: Program, loaded: Floats, cells: Floats, row: int) -> tuple[Floats, float]:
+def calibrate_row(layout: CliqueLayout, loaded: Floats, cells: Floats, row: int) -> tuple[Floats, float]:
     """`calibrate` on a copy, given the observed cells of one row."""
-    log_likelihoods = np.zeros(program.state_starts[-1])
+    log_likelihoods = np.zeros(layout.state_starts[-1])
     for variable in range(len(cells)):
         if not math.isnan(cells[variable, row]):
-            states = log_likelihoods[program.state_starts[variable] : program.state_starts[variable + 1]]
+            states = log_likelihoods[layout.state_starts[variable] : layout.state_starts[variable + 1]]
             for state in range(len(states)):
                 states[state] = 0 if state == cells[variable, row] else -math.inf
     cliques = loaded.copy()
-    return cliques, calibrate(program, cliques, log_likelihoods)
+    return cliques, calibrate(layout, cliques, log_likelihoods)

@@ -9,19 +9,19 @@ import numpy as np
 from webbamt.core.base.arrays import Bools, Floats, Ints
 from webbamt.core.base.compute import kernel, parallel_map, spans, thread_count
 from webbamt.core.base.progress import Progress
-from webbamt.core.inference.exact.discrete import whole
-from webbamt.core.inference.exact.propagation import Program, calibrate_row, state_posteriors
-from webbamt.core.inference.sampled.effort import Effort
+from webbamt.core.inference.exact.discrete import compiled_tree
+from webbamt.core.inference.exact.propagation import CliqueLayout, calibrate_row, state_posteriors
+from webbamt.core.inference.sampled.budget import Budget
+from webbamt.core.inference.sampled.dispatch import batch_spans, observed_log_probabilities, solve_groups
 from webbamt.core.inference.sampled.groups import Groups
-from webbamt.core.inference.sampled.patch import Batch, Cloud
-from webbamt.core.inference.sampled.posterior import batch_spans, impossible, infer, settled_log_probabilities
+from webbamt.core.inference.sampled.particles import RowBatch, WeightedParticles
 from webbamt.core.network import Network
 
-EFFORT = Effort(configurations=512, points=40, particles=128, enough=0.25, passes=24)
+ROW_BUDGET = Budget(configurations=512, points=40, particles=128, min_ess=0.25, passes=24)
 
 
 @dataclass(frozen=True, eq=False)
-class Summed:
+class JunctionTreeRows:
     """Rows of a categorical network with too many blanks to enumerate, summed by its junction tree."""
 
     rows: Ints
@@ -31,57 +31,60 @@ class Summed:
     log_likelihoods: Floats
 
     @classmethod
-    def of(cls, batch: Batch) -> "Summed":
-        rows = np.unique(batch.groups.rows[batch.groups.configurations > EFFORT.configurations])
-        plan = whole(batch.network) if len(rows) else None
-        if plan is None:
-            return cls(rows[:0], np.empty((0, 0)), np.zeros(len(batch.cells) + 1, np.int64), np.empty(0))
-        program = plan.tree.program
+    def of(cls, row_batch: RowBatch) -> "JunctionTreeRows":
+        rows = np.unique(row_batch.groups.rows[row_batch.groups.configurations > ROW_BUDGET.configurations])
+        compiled = compiled_tree(row_batch.network) if len(rows) else None
+        if compiled is None:
+            return cls(rows[:0], np.empty((0, 0)), np.zeros(len(row_batch.cells) + 1, np.int64), np.empty(0))
+        layout = compiled.tree.layout
         parts = parallel_map(
-            lambda s: _sum_rows(program, plan.log_potentials, batch.cells, rows[s]), spans(len(rows), 256)
+            lambda s: _sum_rows(layout, compiled.log_potentials, row_batch.cells, rows[s]),
+            spans(len(rows), 256),
         )
         posteriors, log_masses = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         possible = log_masses > -np.inf
-        return cls(rows[possible], posteriors[possible], program.state_starts, log_masses[possible])
+        return cls(rows[possible], posteriors[possible], layout.state_starts, log_masses[possible])
 
     def probabilities(self, node: int) -> Floats:
         return self.posteriors[:, self.starts[node] : self.starts[node + 1]]
 
 
-def batch_of(network: Network, cells: Floats, wanted: Bools) -> Batch:
+def row_batch_of(network: Network, cells: Floats, wanted: Bools) -> RowBatch:
     """`wanted` says of each node whether its blanks matter even if nothing observed depends on them."""
     cells = np.ascontiguousarray(cells)
-    return Batch(network, cells, Groups.of(network, cells, wanted[:, None]), _fingerprints(cells), {})
+    return RowBatch(network, cells, Groups.of(network, cells, wanted[:, None]), _fingerprints(cells), {})
 
 
-class Solved(NamedTuple):
-    summed: Summed
+class RowLikelihoods(NamedTuple):
+    tree_rows: JunctionTreeRows
     log_likelihoods: Floats
     """Of each row, less the part of any group left out."""
-    settled: Floats
+    observed_part: Floats
     """[node, row]: the part of each family that is wholly observed."""
 
 
 def solve(
-    batch: Batch, use: Callable[[Cloud], None] = lambda cloud: None, only: Bools | None = None
-) -> Solved:
+    row_batch: RowBatch,
+    use: Callable[[WeightedParticles], None] = lambda particles: None,
+    only: Bools | None = None,
+) -> RowLikelihoods:
     """Give `use` the posterior of the groups (`only` some), except in the rows that come back summed."""
-    summed, groups = Summed.of(batch), batch.groups
+    tree_rows, groups = JunctionTreeRows.of(row_batch), row_batch.groups
     of_groups = np.zeros(len(groups.rows))
 
-    def note(cloud: Cloud) -> None:
-        of_groups[cloud.patch.members] = np.where(impossible(cloud.log_evidence), -np.inf, cloud.log_evidence)
-        use(cloud)
+    def note(particles: WeightedParticles) -> None:
+        of_groups[particles.batch.members] = particles.log_evidence_or(-np.inf)
+        use(particles)
 
-    waiting = ~np.isin(groups.rows, summed.rows)
-    infer(batch, EFFORT, note, waiting if only is None else waiting & only)
-    settled = settled_log_probabilities(batch)
-    totals = settled.sum(axis=0) + np.bincount(groups.rows, of_groups, settled.shape[1])
-    totals[summed.rows] = summed.log_likelihoods
-    return Solved(summed, totals, settled)
+    waiting = ~np.isin(groups.rows, tree_rows.rows)
+    solve_groups(row_batch, ROW_BUDGET, note, waiting if only is None else waiting & only)
+    observed_part = observed_log_probabilities(row_batch)
+    totals = observed_part.sum(axis=0) + np.bincount(groups.rows, of_groups, observed_part.shape[1])
+    totals[tree_rows.rows] = tree_rows.log_likelihoods
+    return RowLikelihoods(tree_rows, totals, observed_part)
 
 
-def each_span(
+def for_each_batch(
     network: Network, rows: int, work: Callable[[slice], None], progress: Progress, stage: str
 ) -> None:
     batches = batch_spans(network, rows, 1 << 13)
@@ -105,11 +108,11 @@ def applicable_mean(values: Floats, weights: Floats, absent: Floats | float) -> 
 
 
 @kernel
-def _sum_rows(program: Program, loaded: Floats, cells: Floats, rows: Ints) -> tuple[Floats, Floats]:
-    posteriors, log_masses = np.empty((len(rows), program.state_starts[-1])), np.empty(len(rows))
+def _sum_rows(layout: CliqueLayout, loaded: Floats, cells: Floats, rows: Ints) -> tuple[Floats, Floats]:
+    posteriors, log_masses = np.empty((len(rows), layout.state_starts[-1])), np.empty(len(rows))
     for i in range(len(rows)):
-        cliques, log_masses[i] = calibrate_row(program, loaded, cells, rows[i])
-        for place, probability in enumerate(state_posteriors(program, cliques)):
+        cliques, log_masses[i] = calibrate_row(layout, loaded, cells, rows[i])
+        for place, probability in enumerate(state_posteriors(layout, cliques)):
             posteriors[i, place] = min(probability, 1.0)
     return posteriors, log_masses
 

@@ -5,21 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from webbamt.core.base.arrays import Bools, Floats, Ints
+from webbamt.core.base.compute import parallel_map
 from webbamt.core.base.progress import Progress, silent
 from webbamt.core.distributions.prediction import Mixture
 from webbamt.core.distributions.scale import Scale
-from webbamt.core.inference.prior import cells_at
 from webbamt.core.inference.rows.batches import (
-    EFFORT,
+    ROW_BUDGET,
     applicable_mean,
-    batch_of,
-    each_span,
+    for_each_batch,
+    row_batch_of,
     solve,
     state_shares,
 )
-from webbamt.core.inference.sampled.formulas import formulas
-from webbamt.core.inference.sampled.patch import Batch, Cloud
-from webbamt.core.inference.sampled.posterior import infer
+from webbamt.core.inference.sampled.dispatch import solve_groups
+from webbamt.core.inference.sampled.groups import OBSERVED
+from webbamt.core.inference.sampled.inversion import invertible_nodes
+from webbamt.core.inference.sampled.particles import RowBatch, WeightedParticles
 from webbamt.core.network import Network
 
 INTERVAL = (0.05, 0.95)
@@ -27,14 +28,14 @@ _CLASH = 15.0
 """A loss of log probability which shows that cells, each the best alone, do not go together."""
 
 
-class StateForecast(NamedTuple):
+class PredictedStates(NamedTuple):
     """In an `impossible` row, the forecast rests on as much of the row as can hold."""
 
     probabilities: Floats
     impossible: Bools
 
 
-class NumberForecast(NamedTuple):
+class PredictedNumbers(NamedTuple):
     """The mean and a 90% interval, given that a value applies; NaN where none can."""
 
     mean: Floats
@@ -46,7 +47,7 @@ class NumberForecast(NamedTuple):
 
 def predict_cells(
     network: Network, cells: Floats, target: int, progress: Progress = silent
-) -> StateForecast | NumberForecast:
+) -> PredictedStates | PredictedNumbers:
     """The target's posterior in each row, given all the other cells. Its own cells are ignored."""
     column, rows = network.schema[target], cells.shape[1]
     results, impossible = np.empty((rows, column.size or 4)), np.empty(rows, bool)
@@ -54,31 +55,31 @@ def predict_cells(
     def work(span: slice) -> None:
         known, out = cells[:, span].copy(), results[span]
         known[target] = np.nan
-        batch = batch_of(network, known, np.arange(len(known)) == target)
-        labels, only = batch.groups.labels[target], np.zeros(len(batch.groups.rows), bool)
-        only[labels] = True
+        row_batch = row_batch_of(network, known, np.arange(len(known)) == target)
+        group_of, only = row_batch.groups.group_of[target], np.zeros(len(row_batch.groups.rows), bool)
+        only[group_of] = True
         if not column.categorical:
-            alone = np.flatnonzero((batch.groups.labels == labels).sum(axis=0) == 1)
-            only[labels[alone]] = False
-            out[alone] = _unaffected(batch, target, alone)
+            alone = np.flatnonzero((row_batch.groups.group_of == group_of).sum(axis=0) == 1)
+            only[group_of[alone]] = False
+            out[alone] = _unaffected(row_batch, target, alone)
 
-        def write(cloud: Cloud) -> None:
-            values = cloud.values[cloud.patch.nodes == target]
+        def write(particles: WeightedParticles) -> None:
+            values = particles.values[particles.batch.nodes == target]
             if column.categorical:
-                out[cloud.patch.rows] = state_shares(values, cloud.weights, column.size)
+                out[particles.batch.rows] = state_shares(values, particles.weights, column.size)
             else:
-                out[cloud.patch.rows] = _summaries(values, cloud.weights, column.absent)
+                out[particles.batch.rows] = _summaries(values, particles.weights, column.absent)
 
-        summed, log_likelihoods, _ = solve(batch, write, only)
-        if len(summed.rows):
-            out[summed.rows] = summed.probabilities(target)
+        tree_rows, log_likelihoods, _ = solve(row_batch, write, only)
+        if len(tree_rows.rows):
+            out[tree_rows.rows] = tree_rows.probabilities(target)
         impossible[span] = log_likelihoods == -np.inf
 
-    each_span(network, rows, work, progress, "Predicting")
+    for_each_batch(network, rows, work, progress, "Predicting")
     if column.categorical:
-        return StateForecast(results, impossible)
+        return PredictedStates(results, impossible)
     mean, low, high, not_applicable = results.T.copy()
-    return NumberForecast(mean, low, high, not_applicable, impossible)
+    return PredictedNumbers(mean, low, high, not_applicable, impossible)
 
 
 def impute_cells(network: Network, cells: Floats, progress: Progress = silent) -> tuple[Floats, Bools]:
@@ -86,23 +87,23 @@ def impute_cells(network: Network, cells: Floats, progress: Progress = silent) -
     filled, impossible = cells.copy(), np.empty(cells.shape[1], bool)
 
     def work(span: slice) -> None:
-        batch, out = batch_of(network, cells[:, span], np.ones(len(cells), bool)), filled[:, span]
+        row_batch, out = row_batch_of(network, cells[:, span], np.ones(len(cells), bool)), filled[:, span]
 
-        def write(cloud: Cloud) -> None:
-            patch = cloud.patch
-            out[patch.nodes, patch.rows[patch.owners]] = _reconciled(cloud, _best_guesses(cloud))
+        def write(particles: WeightedParticles) -> None:
+            batch = particles.batch
+            out[batch.nodes, batch.rows[batch.owners]] = _reconciled(particles, _best_guesses(particles))
 
-        summed, log_likelihoods, _ = solve(batch, write)
-        if len(summed.rows):
+        tree_rows, log_likelihoods, _ = solve(row_batch, write)
+        if len(tree_rows.rows):
             modes = np.array(
-                [summed.probabilities(node).argmax(axis=1) for node in range(len(cells))], np.float64
+                [tree_rows.probabilities(node).argmax(axis=1) for node in range(len(cells))], np.float64
             )
-            out[:, summed.rows] = modes
-            clashing = summed.rows[network.log_probabilities(modes).sum(axis=0) == -np.inf]
-            infer(batch, EFFORT, write, np.isin(batch.groups.rows, clashing))
+            out[:, tree_rows.rows] = modes
+            clashing = tree_rows.rows[network.log_probabilities(modes).sum(axis=0) == -np.inf]
+            solve_groups(row_batch, ROW_BUDGET, write, np.isin(row_batch.groups.rows, clashing))
         impossible[span] = log_likelihoods == -np.inf
 
-    each_span(network, cells.shape[1], work, progress, "Filling blanks")
+    for_each_batch(network, cells.shape[1], work, progress, "Filling blanks")
     return filled, impossible
 
 
@@ -111,16 +112,51 @@ def log_likelihoods(network: Network, cells: Floats, progress: Progress = silent
     totals = np.empty(cells.shape[1])
 
     def work(span: slice) -> None:
-        totals[span] = solve(batch_of(network, cells[:, span], np.zeros(len(cells), bool))).log_likelihoods
+        totals[span] = solve(
+            row_batch_of(network, cells[:, span], np.zeros(len(cells), bool))
+        ).log_likelihoods
 
-    each_span(network, cells.shape[1], work, progress, "Scoring rows")
+    for_each_batch(network, cells.shape[1], work, progress, "Scoring rows")
     return totals
 
 
-def _unaffected(batch: Batch, node: int, rows: Ints) -> Floats:
+def family_log_likelihoods(network: Network, cells: Floats) -> tuple[Floats, Floats]:
+    """For one batch: each row's log-likelihood, and [node, row] each family's term, NaN if it has a blank."""
+    row_batch = row_batch_of(network, cells, np.zeros(len(cells), bool))
+    _, totals, terms = solve(row_batch)
+    return totals, np.where(row_batch.groups.group_of == OBSERVED, terms, np.nan)
+
+
+def typical_replacements(network: Network, cells: Floats, suspects: Bools) -> tuple[Floats, Floats]:
+    """For each suspect cell of complete rows: how much likelier the row is with a typical cell of the
+    posterior in its place, and that cell."""
+    gains, replacements = np.full(cells.shape, -np.inf), np.empty(cells.shape)
+
+    def work(node: int) -> None:
+        chosen: Ints = np.flatnonzero(suspects[node])
+        known = cells[:, chosen]
+        known[node] = np.nan
+
+        def write(particles: WeightedParticles) -> None:
+            rows = chosen[particles.batch.rows]
+            scores = particles.batch.score(
+                np.column_stack([particles.values, cells[node, rows]]), unknown_too=True
+            )
+            order = scores[:, :-1].argsort(axis=1)
+            middle = (np.take_along_axis(particles.weights, order, axis=1).cumsum(axis=1) < 0.5).sum(axis=1)
+            at = np.arange(len(rows)), order[np.arange(len(rows)), middle]
+            gains[node, rows], replacements[node, rows] = scores[at] - scores[:, -1], particles.values[at]
+
+        solve_groups(row_batch_of(network, known, np.arange(len(cells)) == node), ROW_BUDGET, write)
+
+    parallel_map(work, np.flatnonzero(suspects.any(axis=1)).tolist())
+    return gains, replacements
+
+
+def _unaffected(row_batch: RowBatch, node: int, rows: Ints) -> Floats:
     """With its parents observed and no descendant, a node's posterior is its own prediction."""
-    network = batch.network
-    prediction = network.conditionals[node].predict(cells_at(batch.cells, network.graph[node], rows))
+    network = row_batch.network
+    prediction = network.predict(node, row_batch.cells, rows)
     assert isinstance(prediction, Mixture)
     absent = np.where(
         (prediction.sds == 0) & (prediction.means == prediction.scale.absent), prediction.weights, 0
@@ -137,11 +173,11 @@ def _summaries(values: Floats, weights: Floats, absent: float | None) -> Floats:
     return np.column_stack([mean, *ends, (weights - applicable).sum(axis=1).clip(0, 1)])
 
 
-def _best_guesses(cloud: Cloud) -> Floats:
-    patch, guesses = cloud.patch, np.empty(len(cloud.values))
-    for node, groups, _ in patch.visits:
-        column, places = patch.batch.network.schema[node], patch.places(node, groups)
-        values, weights = cloud.values[places], cloud.weights[groups]
+def _best_guesses(particles: WeightedParticles) -> Floats:
+    batch, guesses = particles.batch, np.empty(len(particles.values))
+    for node, groups, _ in batch.visits:
+        column, places = batch.row_batch.network.schema[node], batch.places(node, groups)
+        values, weights = particles.values[places], particles.weights[groups]
         if column.categorical:
             guesses[places] = state_shares(values, weights, column.size).argmax(axis=1)
         elif len(groups):
@@ -157,25 +193,25 @@ def _best_guesses(cloud: Cloud) -> Floats:
     return guesses
 
 
-def _reconciled(cloud: Cloud, guesses: Floats) -> Floats:
+def _reconciled(particles: WeightedParticles, guesses: Floats) -> Floats:
     """Where a group's guesses break a rule among states or a formula, the nearest particle instead."""
-    patch, network = cloud.patch, cloud.patch.batch.network
-    if len(guesses) == len(patch.rows):
+    batch, network = particles.batch, particles.batch.row_batch.network
+    if len(guesses) == len(batch.rows):
         return guesses
-    cells, weights = np.arange(len(guesses)), cloud.weights[patch.owners]
-    misses = cloud.values - guesses[:, None]
+    cells, weights = np.arange(len(guesses)), particles.weights[batch.owners]
+    misses = particles.values - guesses[:, None]
     misses = (
-        np.where(np.array([c.categorical for c in network.schema])[patch.nodes, None], misses != 0, misses)
+        np.where(np.array([c.categorical for c in network.schema])[batch.nodes, None], misses != 0, misses)
         ** 2
     )
     distances = np.add.reduceat(
-        misses / ((misses * weights).sum(axis=1, keepdims=True) + 1e-300), patch.starts[:-1]
+        misses / ((misses * weights).sum(axis=1, keepdims=True) + 1e-300), batch.starts[:-1]
     )
-    likely = cloud.weights >= 0.01 * cloud.weights.max(axis=1, keepdims=True)
-    nearest = cloud.values[cells, np.where(likely, distances, np.inf).argmin(axis=1)[patch.owners]]
+    likely = particles.weights >= 0.01 * particles.weights.max(axis=1, keepdims=True)
+    nearest = particles.values[cells, np.where(likely, distances, np.inf).argmin(axis=1)[batch.owners]]
     ruled = {
-        *formulas(network).nodes,
+        *invertible_nodes(network),
         *(node for node, column in enumerate(network.schema) if column.categorical),
     }
-    scores = patch.score(np.column_stack([guesses, nearest]), unknown_too=True, nodes=ruled)
-    return np.where((scores[:, 0] < scores[:, 1] - _CLASH)[patch.owners], nearest, guesses)
+    scores = batch.score(np.column_stack([guesses, nearest]), unknown_too=True, nodes=ruled)
+    return np.where((scores[:, 0] < scores[:, 1] - _CLASH)[batch.owners], nearest, guesses)

@@ -4,21 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from webbamt.core.base.arrays import LOG_TINY
 from webbamt.core.base.compute import parallel_map
 from webbamt.core.data.table import Table
-from webbamt.core.inference.prior import draw_blanks
-from webbamt.core.inference.sampled.effort import Effort
-from webbamt.core.inference.sampled.groups import Groups
-from webbamt.core.inference.sampled.patch import Batch, Cloud
-from webbamt.core.inference.sampled.posterior import (
-    LEAST_LOG,
+from webbamt.core.inference.prior import fill_forward
+from webbamt.core.inference.sampled.budget import Budget
+from webbamt.core.inference.sampled.dispatch import (
     batch_spans,
-    draws_of,
-    impossible,
-    infer,
+    equal_draws,
+    observed_log_probabilities,
     row_keys,
-    settled_log_probabilities,
+    solve_groups,
 )
+from webbamt.core.inference.sampled.groups import Groups
+from webbamt.core.inference.sampled.particles import RowBatch, WeightedParticles
 from webbamt.core.network import Network
 
 
@@ -42,41 +41,39 @@ def complete(network: Network, table: Table, draws: int, seed: int, enumerate_up
     counts = np.where(listed, options, draws).astype(np.int64)
     sources, firsts = np.repeat(np.arange(table.rows), counts), np.concatenate([[0], np.cumsum(counts)])
     cells, weights = table.cells.take(sources, axis=1), (table.weights / counts)[sources]
-    effort = Effort(configurations=max(most, 64), points=25, particles=max(16, 2 * draws))
+    budget = Budget(configurations=max(most, 64), points=25, particles=max(16, 2 * draws))
 
     def fill(span: slice) -> float:
         known = np.ascontiguousarray(table.cells[:, span])
         groups = Groups.of(network, known, wanted=listed[None, span], whole=listed[span])
-        batch = Batch(network, known, groups, row_keys(seed, range(span.start, span.stop)), {})
+        row_batch = RowBatch(network, known, groups, row_keys(seed, range(span.start, span.stop)), {})
 
-        def write(cloud: Cloud) -> float:
-            patch = cloud.patch
-            rows = patch.rows + span.start
+        def write(particles: WeightedParticles) -> float:
+            batch = particles.batch
+            rows = batch.rows + span.start
             drawn = ~listed[rows]
             if drawn.any():
-                own = drawn[patch.owners]
-                places = firsts[rows[patch.owners[own]], None] + np.arange(draws)
-                cells[patch.nodes[own, None], places] = draws_of(cloud, draws)[own]
+                own = drawn[batch.owners]
+                places = firsts[rows[batch.owners[own]], None] + np.arange(draws)
+                cells[batch.nodes[own, None], places] = equal_draws(particles, draws)[own]
             if not drawn.all():
-                kept = ~drawn[:, None] & (np.arange(cloud.weights.shape[1]) < counts[rows, None])
+                kept = ~drawn[:, None] & (np.arange(particles.weights.shape[1]) < counts[rows, None])
                 group, particle = np.nonzero(kept)
-                weights[firsts[rows[group]] + particle] = (table.weights[rows, None] * cloud.weights)[kept]
-                cell, particle = np.nonzero(kept[patch.owners])
-                cells[patch.nodes[cell], firsts[rows[patch.owners[cell]]] + particle] = cloud.values[
+                weights[firsts[rows[group]] + particle] = (table.weights[rows, None] * particles.weights)[
+                    kept
+                ]
+                cell, particle = np.nonzero(kept[batch.owners])
+                cells[batch.nodes[cell], firsts[rows[batch.owners[cell]]] + particle] = particles.values[
                     cell, particle
                 ]
-            return float(
-                table.weights[rows] @ np.where(impossible(cloud.log_evidence), LEAST_LOG, cloud.log_evidence)
-            )
+            return float(table.weights[rows] @ particles.log_evidence_or(LOG_TINY))
 
-        of_groups = sum(infer(batch, effort, write))
+        of_groups = sum(solve_groups(row_batch, budget, write))
         first, stop = int(firsts[span.start]), int(firsts[span.stop])
-        draw_blanks(network, cells[:, first:stop], seed, first)
-        settled = np.nan_to_num(settled_log_probabilities(batch), copy=False, neginf=LEAST_LOG)
-        return of_groups + float(settled.sum(axis=0) @ table.weights[span])
+        fill_forward(network, cells[:, first:stop], seed, first)
+        observed_part = np.nan_to_num(observed_log_probabilities(row_batch), copy=False, neginf=LOG_TINY)
+        return of_groups + float(observed_part.sum(axis=0) @ table.weights[span])
 
     log_likelihood = sum(parallel_map(fill, batch_spans(network, table.rows)))
     completed = Table(table.schema, cells, weights, table.origins[sources])
-    return Completions(
-        completed if weights.all() else completed.take(weights > 0), log_likelihood, bool(listed.all())
-    )
+    return Completions(completed.without_zero_weights(), log_likelihood, bool(listed.all()))

@@ -8,19 +8,19 @@ from webbamt.core.base.arrays import Bools, Floats, Ints
 from webbamt.core.base.compute import kernel
 from webbamt.core.network import Network
 
-SETTLED = -1
+OBSERVED = -1
 BARREN = -2
 
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """`labels[node, row]` is the group that the node's family touches.
+    """`group_of[node, row]` is the group that the node's family touches.
 
     It is SETTLED where the whole family is observed, and BARREN for an unknown cell that nothing depends on.
     `slots[node, row]` numbers the unknown cells of a group, parents first, and is -1 for all other cells.
     """
 
-    labels: Ints
+    group_of: Ints
     slots: Ints
     rows: Ints
     sizes: Ints
@@ -35,7 +35,7 @@ class Groups:
         states = np.array([column.size or np.inf for column in network.schema], np.float64)
         whole = np.zeros(cells.shape[1], bool) if whole is None else whole
         order = np.array(network.order, np.int64)
-        return cls(*_label(order, starts, parents, states, unknown, ~unknown | wanted, whole))
+        return cls(*_connected_groups(order, starts, parents, states, unknown, ~unknown | wanted, whole))
 
 
 def flat_lists(lists: tuple[tuple[int, ...], ...]) -> tuple[Ints, Ints]:
@@ -53,11 +53,11 @@ def _root(leaders: Ints, node: int) -> int:
 
 
 @kernel
-def _label(
+def _connected_groups(
     order: Ints, starts: Ints, parents: Ints, states: Floats, unknown: Bools, needed: Bools, whole: Bools
 ) -> tuple[Ints, Ints, Ints, Ints, Floats]:
     """Union-find in each row, children first, so that need passes up to the parents on the way."""
-    labels, slots = np.full(unknown.shape, SETTLED), np.full(unknown.shape, -1)
+    group_of, slots = np.full(unknown.shape, OBSERVED), np.full(unknown.shape, -1)
     most = unknown.sum()
     rows, sizes, configurations = np.empty(most, np.int64), np.zeros(most, np.int64), np.ones(most)
     leaders, anchors, numbers = np.empty_like(order), np.empty_like(order), np.empty_like(order)
@@ -67,25 +67,25 @@ def _label(
             leaders[node], numbers[node] = node, -1
         for place in range(len(order) - 1, -1, -1):
             node = order[place]
-            anchor = (node if unknown[node, row] else SETTLED) if needed[node, row] else BARREN
+            anchor = (node if unknown[node, row] else OBSERVED) if needed[node, row] else BARREN
             for j in range(starts[node], starts[node + 1]):
                 parent = parents[j]
                 if anchor != BARREN and unknown[parent, row]:
                     needed[parent, row] = True
-                    anchor = parent if anchor == SETTLED else anchor
+                    anchor = parent if anchor == OBSERVED else anchor
                     leaders[_root(leaders, parent)] = _root(leaders, anchor)
             anchors[node] = anchor
         for node in order:
             if anchors[node] < 0:
-                labels[node, row] = anchors[node]
+                group_of[node, row] = anchors[node]
                 continue
             root = 0 if whole[row] else _root(leaders, anchors[node])
             if numbers[root] < 0:
                 numbers[root], rows[count] = count, row
                 count += 1
-            group = labels[node, row] = numbers[root]
+            group = group_of[node, row] = numbers[root]
             if unknown[node, row]:
                 slots[node, row] = sizes[group]
                 sizes[group] += 1
                 configurations[group] *= states[node]
-    return labels, slots, rows[:count], sizes[:count], configurations[:count]
+    return group_of, slots, rows[:count], sizes[:count], configurations[:count]

@@ -5,41 +5,49 @@ import sys
 
 import numpy as np
 
-from webbamt.core.base.arrays import Floats, Ints
+from webbamt.core.base.arrays import LOG_ZERO, Floats, Ints
 from webbamt.core.base.compute import kernel
 from webbamt.core.base.randomness import uniforms
 from webbamt.core.distributions.prediction import Mixture
 from webbamt.core.distributions.scale import inner_range, rounded
-from webbamt.core.inference.sampled.patch import NEVER, Cloud, Patch
+from webbamt.core.inference.sampled.particles import GroupBatch, WeightedParticles
 
 _ROUNDS = 3
 _FINER = 6
-_DOUBTFUL_POINTS = 8
+_MAX_UNCERTAIN_POINTS = 8
 _LOWEST = -sys.float_info.max
 
 
-def integrate(patch: Patch, points: int) -> list[Cloud]:
+def integrate(batch: GroupBatch, points: int) -> list[WeightedParticles]:
     """For groups that are one cell of the same node. Those that the grid does not resolve get a finer one."""
-    cloud, doubts = _on_grid(patch, points)
-    coarse = doubts > _DOUBTFUL_POINTS / points
+    particles, uncertainties = _on_grid(batch, points)
+    coarse = uncertainties > _MAX_UNCERTAIN_POINTS / points
     if not coarse.any():
-        return [cloud]
-    parts = np.array_split(patch.members[coarse], math.ceil(_FINER * coarse.mean()))
-    clouds = [_on_grid(Patch(patch.batch, members), _FINER * points)[0] for members in parts if len(members)]
+        return [particles]
+    parts = np.array_split(batch.members[coarse], math.ceil(_FINER * coarse.mean()))
+    results = [
+        _on_grid(GroupBatch(batch.row_batch, members), _FINER * points)[0]
+        for members in parts
+        if len(members)
+    ]
     if not coarse.all():
-        rest = Patch(patch.batch, patch.members[~coarse])
-        clouds.append(Cloud(rest, cloud.values[~coarse], cloud.weights[~coarse], cloud.log_evidence[~coarse]))
-    return clouds
+        rest = GroupBatch(batch.row_batch, batch.members[~coarse])
+        results.append(
+            WeightedParticles(
+                rest, particles.values[~coarse], particles.weights[~coarse], particles.log_evidence[~coarse]
+            )
+        )
+    return results
 
 
-def _on_grid(patch: Patch, points: int) -> tuple[Cloud, Floats]:
+def _on_grid(batch: GroupBatch, points: int) -> tuple[WeightedParticles, Floats]:
     """The posterior, and the most of it that rests on one guess across a gap between two points.
 
     Two fifths of the points come from the prior. It enters by its exact mass at and between the points,
     so point masses and rounding need no care.
     """
-    node, count = int(patch.nodes[0]), len(patch.rows)
-    prior = patch.predict(node, np.arange(count), np.empty((0, 1)))
+    node, count = int(batch.nodes[0]), len(batch.rows)
+    prior = batch.predict(node, np.arange(count), np.empty((0, 1)))
     assert isinstance(prior, Mixture)
     axis, first, more = prior.scale.axis, 2 * points // 5, points // 5
     lowest, highest = inner_range(axis.lower, axis.upper, axis.step)
@@ -52,22 +60,22 @@ def _on_grid(patch: Patch, points: int) -> tuple[Cloud, Floats]:
         mixture, flat = wide(values.shape[1]), values.ravel()
         under = flat - axis.step if axis.step else np.nextafter(flat, -np.inf)
         masses = [np.exp(mixture.log_between(-np.inf, end)).reshape(values.shape) for end in (under, flat)]
-        return np.stack([values, *masses, patch.score(values, unknown_too=False)], axis=2)
+        return np.stack([values, *masses, batch.score(values, unknown_too=False)], axis=2)
 
     total = np.exp(prior.log_between(-np.inf, np.inf))
     low = -np.inf if math.isnan(axis.absent) else _LOWEST
-    drawn = wide(first).draw_between(_strata(patch.keys, first).ravel(), low, np.inf)
+    drawn = wide(first).draw_between(_strata(batch.keys, first).ravel(), low, np.inf)
     grid = _merge(np.empty((count, 0, 4)), measure(drawn.reshape(count, first)))
     for turn in range(_ROUNDS):
-        grid = _merge(grid, measure(_refine(grid, total, patch.keys, turn, more, axis.step, lowest, highest)))
-    values, (log_weights, log_doubts) = np.ascontiguousarray(grid[:, :, 0]), _log_weights(grid, total)
+        grid = _merge(grid, measure(_refine(grid, total, batch.keys, turn, more, axis.step, lowest, highest)))
+    values, (log_weights, log_uncertainties) = np.ascontiguousarray(grid[:, :, 0]), _log_weights(grid, total)
     if not math.isnan(axis.absent):
         absent = np.full((count, 1), axis.absent)
-        log_absent = np.maximum(prior.log_probability(absent[:, 0]), 2 * NEVER)[:, None]
+        log_absent = np.maximum(prior.log_probability(absent[:, 0]), 2 * LOG_ZERO)[:, None]
         values = np.hstack([absent, values])
-        log_weights = np.hstack([log_absent + patch.score(absent, unknown_too=False), log_weights])
-    cloud = Cloud.weighed(patch, values, log_weights)
-    return cloud, np.exp(log_doubts - cloud.log_evidence)
+        log_weights = np.hstack([log_absent + batch.score(absent, unknown_too=False), log_weights])
+    particles = WeightedParticles.from_log_weights(batch, values, log_weights)
+    return particles, np.exp(log_uncertainties - particles.log_evidence)
 
 
 @kernel
@@ -107,7 +115,7 @@ def _gap(points: Floats, total: float, k: int) -> float:
 
 
 @kernel
-def _hope(points: Floats, k: int) -> float:
+def _upper_estimate(points: Floats, k: int) -> float:
     """How high the log-likelihood may be beside point k. A local peak may hide a higher one, and past an end
     that rises anything may lie."""
     fit, left, right = points[k, 3], points[max(k - 1, 0), 3], points[min(k + 1, len(points) - 1), 3]
@@ -135,7 +143,9 @@ def _refine(
         for k in range(size):
             peak = max(peak, points[k, 3])
         for k in range(size + 1):
-            fit = min(max(_hope(points, max(k - 1, 0)), _hope(points, min(k, size - 1))), peak)
+            fit = min(
+                max(_upper_estimate(points, max(k - 1, 0)), _upper_estimate(points, min(k, size - 1))), peak
+            )
             fit = peak if turn == 0 and k in (0, size) else fit  # both tails get a look
             shares[k] = math.sqrt(_gap(points, totals[group], k) * math.exp(fit - peak))
             whole += shares[k]
@@ -157,13 +167,13 @@ def _refine(
 def _log_weights(grid: Floats, totals: Floats) -> tuple[Floats, Floats]:
     """The trapezium rule: a point has its own mass, half of each gap beside it, and all of an outer one."""
     size = grid.shape[1]
-    out, doubts = np.empty((len(grid), size)), np.full(len(grid), -np.inf)
+    out, uncertainties = np.empty((len(grid), size)), np.full(len(grid), -np.inf)
     for group in range(len(grid)):
         points = grid[group]
         for k in range(size):
             mass = 0.0 if k and points[k, 0] == points[k - 1, 0] else max(points[k, 2] - points[k, 1], 0.0)
             beside = _gap(points, totals[group], k) * (0.5 if k else 1.0)
             beside += _gap(points, totals[group], k + 1) * (0.5 if k < size - 1 else 1.0)
-            out[group, k] = math.log(mass + beside) + points[k, 3] if mass + beside else 1e3 * NEVER
-            doubts[group] = max(doubts[group], math.log(beside) + points[k, 3])
-    return out, doubts
+            out[group, k] = math.log(mass + beside) + points[k, 3] if mass + beside else 1e3 * LOG_ZERO
+            uncertainties[group] = max(uncertainties[group], math.log(beside) + points[k, 3])
+    return out, uncertainties

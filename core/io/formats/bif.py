@@ -10,7 +10,7 @@ import numpy as np
 from lark import Token, Transformer
 
 from webbamt.core.base.arrays import Floats
-from webbamt.core.io.formats.discrete import Draft, Node, fault, numbers, shown, unsupported
+from webbamt.core.io.formats.discrete import NetworkBuilder, Node, fault, numbers, shown, unsupported
 from webbamt.core.io.formats.grammar import Grammar, line_of
 from webbamt.core.io.formats.names import IDENTIFIER, PROPERTY, Alphabet, recorded
 
@@ -65,8 +65,8 @@ _GRAMMAR = Grammar(
 )
 
 
-def read(text: str) -> Draft:
-    draft, blocks = Draft(len(text)), _GRAMMAR.parse(text)
+def read(text: str) -> NetworkBuilder:
+    draft, blocks = NetworkBuilder(len(text)), _GRAMMAR.parse(text)
     for head, *body in blocks:
         if head.type == "VARIABLE":
             _declare(draft, head, body)
@@ -90,7 +90,7 @@ def _states(text: str, count: int) -> list[str]:
     return words
 
 
-def _declare(draft: Draft, head: Token, body: list[Token]) -> None:
+def _declare(draft: NetworkBuilder, head: Token, body: list[Token]) -> None:
     name = head.rstrip()[len("variable") : -1].strip().strip('"')
     types = [token for token in body if token.type == "TYPE"]
     if len(types) != 1:
@@ -107,7 +107,7 @@ def _declare(draft: Draft, head: Token, body: list[Token]) -> None:
     draft.declare(line_of(head), name, states, recorded(properties))
 
 
-def _define(draft: Draft, head: Token, body: list[Token]) -> None:
+def _define(draft: NetworkBuilder, head: Token, body: list[Token]) -> None:
     line = line_of(head)
     name, *parents = _words(head[head.index("(") + 1 : head.rindex(")")]) or [""]
     *sizes, size = draft.shape(line, name, parents)
@@ -141,7 +141,7 @@ def _entries(name: str, token: Token, count: int) -> Floats:
 
 
 def _rows(
-    draft: Draft, name: str, parents: list[str], token: Token, filled: bytearray
+    draft: NetworkBuilder, name: str, parents: list[str], token: Token, filled: bytearray
 ) -> tuple[list[int], Floats]:
     """The place in the table of each row of a run, marked in `filled`, and all their entries."""
     codes, size = [draft.codes(parent) for parent in parents], len(draft.states[name])
@@ -164,7 +164,9 @@ def _rows(
     return rows, np.array(entries)
 
 
-def _row_fault(draft: Draft, name: str, parents: list[str], states: list[str], entries: Floats) -> str:
+def _row_fault(
+    draft: NetworkBuilder, name: str, parents: list[str], states: list[str], entries: Floats
+) -> str:
     if len(states) != len(parents):
         return f"a row of {shown(name)} needs a state for each of its {len(parents)} parents, and a ';'"
     for parent, state in zip(parents, states, strict=True):

@@ -4,14 +4,14 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from graphlib import CycleError
 
 import numpy as np
 
 from webbamt.core.base.arrays import Floats
 from webbamt.core.base.errors import InputError
 from webbamt.core.data.schema import NOT_APPLICABLE, Column
-from webbamt.core.graph.report import Findings
+from webbamt.core.graph.dag import require_acyclic
+from webbamt.core.graph.report import LearningReport
 from webbamt.core.io.formats.catalog import (
     CELLS_PER_BYTE,
     FREE_CELLS,
@@ -20,7 +20,7 @@ from webbamt.core.io.formats.catalog import (
     MAX_PARENTS,
 )
 from webbamt.core.network import Network
-from webbamt.core.nodes.tabular import Tabular
+from webbamt.core.nodes import Tabular
 
 ROUNDING = 0.0201
 """How far from 1 a row may sum: seven times 0.14 passes."""
@@ -73,7 +73,7 @@ def _first_repeat(names: Sequence[str]) -> str:
     return shown(Counter(names).most_common(1)[0][0])
 
 
-class Draft:
+class NetworkBuilder:
     """Collects what a reader finds, and refuses what is inconsistent with the line where it stands."""
 
     def __init__(self, file_size: int) -> None:
@@ -182,10 +182,7 @@ def to_network(nodes: Sequence[Node], notes: Sequence[str] = ()) -> Network:
         axes = sorted(range(len(parents)), key=parents.__getitem__)
         graph.append(tuple(sorted(parents)))
         tables.append(Tabular.dense(node.table.transpose(*axes, len(parents))))
-    network = Network(tuple(schema), tuple(graph), tuple(tables), findings=Findings(notes=tuple(notes)))
-    try:
-        _ = network.order
-    except CycleError as error:
-        cycle = " → ".join(nodes[number].name for number in error.args[1][:30])
-        raise InputError(f"The arcs form a cycle: {cycle}.") from None
-    return network
+    require_acyclic(tuple(graph), [node.name for node in nodes])
+    return Network(
+        tuple(schema), tuple(graph), tuple(tables), learning_report=LearningReport(notes=tuple(notes))
+    )

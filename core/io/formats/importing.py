@@ -9,7 +9,7 @@ from webbamt.core.base.errors import InputError
 from webbamt.core.io import model_file
 from webbamt.core.io.formats import bif, net, xdsl, xml_tree, xmlbif
 from webbamt.core.io.formats.catalog import MAX_BYTES
-from webbamt.core.io.formats.discrete import Draft, fault, shown, to_network
+from webbamt.core.io.formats.discrete import NetworkBuilder, fault, shown, to_network
 from webbamt.core.io.formats.names import restore
 from webbamt.core.io.reading.decoding import detect
 from webbamt.core.network import Network
@@ -51,7 +51,7 @@ def _unpacked(data: bytes, max_bytes: int) -> bytes:
     return data
 
 
-def _read_xml(data: bytes) -> Draft:
+def _read_xml(data: bytes) -> NetworkBuilder:
     root = xml_tree.parse(data)
     if root.tag not in ("bif", "smile"):
         raise fault(root.line, f"the XML starts with {shown(root.tag)}, not 'BIF' or 'smile'. {_KNOWN}")
@@ -69,7 +69,7 @@ def _decoded(data: bytes) -> tuple[str, list[str]]:
     return text, [note] if encoding.choices else []
 
 
-def _read_text(data: bytes, filename: str) -> Draft:
+def _read_text(data: bytes, filename: str) -> NetworkBuilder:
     text, notes = _decoded(data)
     first, name = _FIRST_BLOCK.search(text), filename.lower().removesuffix(".gz")
     if not first and not name.endswith((".bif", ".net")):

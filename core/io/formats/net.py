@@ -10,7 +10,7 @@ from lark import Token, Transformer
 
 from webbamt.core.base.arrays import Floats
 from webbamt.core.io.formats.catalog import MAX_DEPTH
-from webbamt.core.io.formats.discrete import Draft, Node, fault, listed, numbers, shown, unsupported
+from webbamt.core.io.formats.discrete import NetworkBuilder, Node, fault, listed, numbers, shown, unsupported
 from webbamt.core.io.formats.grammar import Grammar, line_of
 from webbamt.core.io.formats.layout import positions
 from webbamt.core.io.formats.names import IDENTIFIER, PROPERTY, Alphabet
@@ -63,8 +63,8 @@ _GRAMMAR = Grammar(
 )
 
 
-def read(text: str) -> Draft:
-    draft, blocks = Draft(len(text)), _GRAMMAR.parse(text)
+def read(text: str) -> NetworkBuilder:
+    draft, blocks = NetworkBuilder(len(text)), _GRAMMAR.parse(text)
     for head, *body in blocks:
         if head.type == "NODE":
             *kind, name = head.rstrip()[:-1].split()

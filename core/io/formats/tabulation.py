@@ -8,10 +8,10 @@ import numpy as np
 from webbamt.core.base.arrays import Floats
 from webbamt.core.base.compute import parallel_map, spans
 from webbamt.core.base.errors import InputError
-from webbamt.core.inference.forward import sample
-from webbamt.core.io.formats.bins import Bins
+from webbamt.core.inference import sample
 from webbamt.core.io.formats.catalog import MAX_EXPORTED_CELLS, MAX_TABLE_CELLS
 from webbamt.core.io.formats.discrete import Node, listed
+from webbamt.core.io.formats.discretisation import Bins
 from webbamt.core.network import Network
 
 BINS = 10
@@ -116,6 +116,6 @@ def _notes(network: Network, bins: list[Bins]) -> list[str]:
         f"Numbers are exported in about {BINS} bins of equal probability, so answers are approximate: "
         f"{listed(numbers)}. JSON keeps the exact model.": numbers,
         f"These have fewer bins, to keep the tables small enough: {listed(coarse)}.": coarse,
-        "The format cannot say where the source had blanks, so its samples have none.": network.blanks,
+        "The format cannot say where the source had blanks, so its samples have none.": network.missingness,
     }
     return [note for note, applies in notes.items() if applies]

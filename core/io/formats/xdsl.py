@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from webbamt.core.base.arrays import Floats
-from webbamt.core.io.formats.discrete import Draft, Node, fault, numbers, shown, unsupported
+from webbamt.core.io.formats.discrete import NetworkBuilder, Node, fault, numbers, shown, unsupported
 from webbamt.core.io.formats.layout import positions
 from webbamt.core.io.formats.names import IDENTIFIER, PROPERTY, Alphabet, original_name, printable
 from webbamt.core.io.formats.xml_tree import Element
@@ -15,8 +15,8 @@ from webbamt.core.io.formats.xml_tree import Element
 ALPHABET = Alphabet(nodes=IDENTIFIER, states=IDENTIFIER)
 
 
-def read(root: Element, file_size: int) -> Draft:
-    draft, nodes = Draft(file_size), root.one("nodes").children
+def read(root: Element, file_size: int) -> NetworkBuilder:
+    draft, nodes = NetworkBuilder(file_size), root.one("nodes").children
     drawings = [genie for extensions in root.all("extensions") for genie in extensions.all("genie")]
     # Tables must come parents first, so only the drawing keeps the order of the columns.
     places = {_id(node): place for genie in drawings for place, node in enumerate(genie.all("node"))}
@@ -48,7 +48,7 @@ def _id(element: Element) -> str:
     return element.attributes.get("id", "")
 
 
-def _determined(draft: Draft, name: str, parents: list[str], results: Element) -> Floats:
+def _determined(draft: NetworkBuilder, name: str, parents: list[str], results: Element) -> Floats:
     *sizes, size = draft.shape(results.line, name, parents)
     states, codes = results.text.split(), draft.codes(name)
     if len(states) != math.prod(sizes):

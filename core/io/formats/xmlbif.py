@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from xml.sax.saxutils import escape
 
-from webbamt.core.io.formats.discrete import Draft, Node, numbers, unsupported
+from webbamt.core.io.formats.discrete import NetworkBuilder, Node, numbers, unsupported
 from webbamt.core.io.formats.names import PROPERTY, Alphabet, recorded
 from webbamt.core.io.formats.xml_tree import Element
 
@@ -12,8 +12,8 @@ _TEXT = r"(?! )(?:[^\s\x00-\x1f\x7f-\x9f\ufffe\uffff]| (?! |$))+"
 ALPHABET = Alphabet(nodes=_TEXT, states=_TEXT)
 
 
-def read(root: Element, file_size: int) -> Draft:
-    draft, network = Draft(file_size), root.one("network")
+def read(root: Element, file_size: int) -> NetworkBuilder:
+    draft, network = NetworkBuilder(file_size), root.one("network")
     for variable in network.all("variable"):
         name, kind = variable.one("name").text, variable.attributes.get("type", "nature").lower()
         if kind not in ("nature", "chance", "discrete"):

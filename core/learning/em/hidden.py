@@ -6,26 +6,26 @@ from dataclasses import replace
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, portion, silent
 from webbamt.core.data.table import Table
-from webbamt.core.learning.em.parameters import expect, fit_graph
-from webbamt.core.learning.em.structure import Run, run_em
+from webbamt.core.learning.em.parameters import e_step, m_step
+from webbamt.core.learning.em.structural import EmRun, structural_em
 from webbamt.core.learning.knowledge import Knowledge
 
 MOST_STATES = 12
 
 
-def run_with_best_states(source: Table, options: LearnOptions, progress: Progress) -> Run:
+def em_with_state_search(source: Table, options: LearnOptions, progress: Progress) -> EmRun:
     """EM, with one more state for each `auto` variable in turn for as long as the BIC rises."""
     open_names = [name for name, states in options.hidden.items() if states == "auto"]
     tries = 0
 
-    def attempt(counts: dict[str, int]) -> Run:
+    def attempt(counts: dict[str, int]) -> EmRun:
         nonlocal tries
         span = (1 - 0.75**tries, 1 - 0.75 ** (tries + 1)) if open_names else (0, 1)
         tries += 1
         knowledge = Knowledge.of(
             source.schema, options.model_copy(update={"hidden": options.hidden | counts})
         )
-        return run_em(knowledge.arrange(source), knowledge, portion(progress, *span))
+        return structural_em(knowledge.arrange(source), knowledge, portion(progress, *span))
 
     counts = dict.fromkeys(open_names, 2)
     best = attempt(counts)
@@ -38,9 +38,9 @@ def run_with_best_states(source: Table, options: LearnOptions, progress: Progres
     return best
 
 
-def doubts(run: Run) -> list[str]:
+def identifiability_notes(run: EmRun) -> list[str]:
     """A note for each hidden variable that the data do not identify."""
-    found = ((run.network.schema[node].name, _doubt(run, node)) for node in run.knowledge.hidden)
+    found = ((run.network.schema[node].name, _unidentified(run, node)) for node in run.knowledge.hidden)
     return [
         f"The data cannot identify the hidden variable {name!r}: {reason}. Other values fit as well, so "
         "do not rely on these. Fix a table that you know, use fewer states, or attach more columns."
@@ -49,7 +49,7 @@ def doubts(run: Run) -> list[str]:
     ]
 
 
-def _doubt(run: Run, node: int) -> str | None:
+def _unidentified(run: EmRun, node: int) -> str | None:
     network, knowledge = run.network, run.knowledge
     below = network.children[node]
     if not below:
@@ -68,12 +68,12 @@ def _doubt(run: Run, node: int) -> str | None:
     return None
 
 
-def _without(run: Run, node: int) -> Run:
+def _without(run: EmRun, node: int) -> EmRun:
     """The run with the variable cut off from every other."""
     graph = tuple(
         () if j == node else tuple(p for p in parents if p != node)
         for j, parents in enumerate(run.network.graph)
     )
-    completed = expect(run.network, run.data.table, run.knowledge.options.seed).table
-    network = fit_graph(completed, graph, run.knowledge, run.network)
+    completed = e_step(run.network, run.data.table, run.knowledge.options.seed).table
+    network = m_step(completed, graph, run.knowledge, run.network)
     return replace(run, network=network, trace=()).iterated(silent, 10)

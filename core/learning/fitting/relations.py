@@ -9,8 +9,7 @@ import numpy as np
 from webbamt.core.base.arrays import Bools, Floats, Ints
 from webbamt.core.base.compute import kernel
 from webbamt.core.data.schema import Column, Schema
-from webbamt.core.nodes.exact import MOST_CUTS, Formula, Recoding, rungs
-from webbamt.core.nodes.partial import flag_of
+from webbamt.core.nodes import MOST_CUTS, Deterministic, Formula, Recoding, even_spacing, presence_flag
 
 SCANNED_ROWS, MOST_TERMS = 2000, 16
 SPARE_ROWS = 12
@@ -22,7 +21,7 @@ LEAST_SAVING = 15
 class Relation(NamedTuple):
     child: int
     inputs: tuple[int, ...]
-    model: Formula | Recoding
+    model: Deterministic
 
 
 def find_relations(schema: Schema, cells: Floats, known: Bools) -> Iterator[Relation]:
@@ -31,7 +30,7 @@ def find_relations(schema: Schema, cells: Floats, known: Bools) -> Iterator[Rela
     yield from (relation for relation in recodings if schema[relation.inputs[0]].categorical)
     numbers = np.array([not column.categorical and column.absent is None for column in schema])
     varied = cells.min(axis=1) < cells.max(axis=1)
-    terms = varied & (numbers | [rungs(column) is not None for column in schema])
+    terms = varied & (numbers | [even_spacing(column) is not None for column in schema])
     factors = varied & numbers & (cells.min(axis=1) >= 0)
     found = [
         relation
@@ -66,10 +65,10 @@ def find_presences(schema: Schema, cells: Floats, known: Bools) -> Iterator[Rela
                 continue
             if not schema[parent].categorical and inputs[flags == 1].max() > inputs.min():
                 continue
-            rule = Recoding.through(flag_of(schema[child]), flags, inputs)
+            rule = Recoding.through(presence_flag(schema[child]), flags, inputs)
             if not schema[parent].categorical:
                 rule = rule.model_copy(update={"cuts": np.nextafter([inputs.min()], np.inf)})
-            if len(rule.cuts) <= MOST_CUTS and np.array_equal(rule.cells(inputs[None]), flags):
+            if len(rule.cuts) <= MOST_CUTS and np.array_equal(rule.evaluate(inputs[None]), flags):
                 shares = np.array([flags.mean(), 1 - flags.mean()])
                 if -len(flags) * (shares @ np.log(shares)) > LEAST_SAVING + schema[parent].size * math.log(2):
                     yield Relation(child, (parent,), rule)
@@ -144,7 +143,7 @@ def _recodings(schema: Schema, cells: Floats, known: Bools) -> Iterator[Relation
         child = -negated
         outputs, inputs = cells[[child, parent]][:, known[child] & known[parent]]
         recoding = Recoding.through(schema[child], outputs, inputs)
-        holds = len(recoding.cuts) <= MOST_CUTS and np.array_equal(recoding.cells(inputs[None]), outputs)
+        holds = len(recoding.cuts) <= MOST_CUTS and np.array_equal(recoding.evaluate(inputs[None]), outputs)
         if holds and len(recoding.cuts) and _convincing(recoding, schema[parent], inputs, len(schema)):
             yield Relation(child, (parent,), recoding)
 

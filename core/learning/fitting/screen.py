@@ -11,16 +11,14 @@ from webbamt.core.base.arrays import Bools, Floats, Ints
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress
 from webbamt.core.base.randomness import uniforms
+from webbamt.core.base.stages import map_with_progress
 from webbamt.core.data.schema import Schema
 from webbamt.core.data.table import Table
 from webbamt.core.distributions import normal
 from webbamt.core.distributions.prediction import Mixture
 from webbamt.core.graph.dag import Graph, ancestors, children
 from webbamt.core.learning.fitting import misfit
-from webbamt.core.learning.fitting.steps import for_each
-from webbamt.core.nodes.base import Conditional
-from webbamt.core.nodes.partial import fit_family
-from webbamt.core.nodes.resampling import Rows
+from webbamt.core.nodes import Conditional, TrainingRows, fit_family
 
 SCREENED_ROWS = 4000
 FALSE_ALARMS = 0.01
@@ -51,7 +49,7 @@ class Screen:
     @classmethod
     def run(
         cls,
-        rows: Rows,
+        rows: TrainingRows,
         graph: Graph,
         order: Ints,
         nodes: Sequence[int],
@@ -84,7 +82,9 @@ class Screen:
                 held = min(held, held_out(rows, final, node, graph[node]), key=np.mean)
             return Trial(held, model.parameter_count, misfit.shape_score(residuals), earlier, dependence)
 
-        return cls(rows.schema, graph, for_each(nodes, test, "Testing the classical models", progress))
+        return cls(
+            rows.schema, graph, map_with_progress(nodes, test, "Testing the classical models", progress)
+        )
 
     @cached_property
     def misfits(self) -> set[int]:
@@ -127,7 +127,7 @@ class Screen:
         return components
 
 
-def held_out(rows: Rows, model: Conditional, node: int, parents: Sequence[int]) -> Floats:
+def held_out(rows: TrainingRows, model: Conditional, node: int, parents: Sequence[int]) -> Floats:
     """Each held-out cell's log probability. An unrounded one gets a narrow range, so that masses compare."""
     cells = rows.cells[:, : len(rows.held)]
     prediction, child = model.predict(cells[list(parents)]), cells[node]

@@ -15,7 +15,7 @@ from webbamt.core.distributions.prediction import Mixture
 from webbamt.core.distributions.scale import Scale
 from webbamt.core.nodes.base import Conditional
 from webbamt.core.nodes.estimators.folds import FOLDS, MOST_ROWS, SD_FLOOR, design, features, out_of_fold
-from webbamt.core.nodes.resampling import Rows
+from webbamt.core.nodes.training_rows import TrainingRows
 
 
 class ElasticNet(Conditional):
@@ -31,7 +31,7 @@ class ElasticNet(Conditional):
 
     @classmethod
     def fit(cls, family: Table, options: LearnOptions) -> Self:
-        cells, parents = Rows.of(family, options.seed, MOST_ROWS).cells, family.schema[1:]
+        cells, parents = TrainingRows.of(family, options.seed, MOST_ROWS).cells, family.schema[1:]
         x, y = design(parents, cells[1:]), cells[0]
         centres, level, unit = x.mean(axis=0), y.mean(), float(y.std()) or 1.0
         spreads = np.where((features(parents)[1] < 0) & (np.ptp(x, axis=0) > 0), x.std(axis=0), 1.0)
@@ -59,6 +59,13 @@ class ElasticNet(Conditional):
             )
         ones = np.ones((len(means), 1))
         return Mixture(ones, means[:, None], ones * self.sd, self.scale)
+
+    @property
+    def linear(self) -> bool:
+        return self.scale.is_identity
+
+    def slope(self, place: int, parents: Floats) -> Floats:
+        return np.full(parents.shape[1], self.coefficients[self._starts[place]])
 
     @property
     def parameter_count(self) -> int:

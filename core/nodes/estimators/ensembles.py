@@ -16,13 +16,13 @@ from webbamt.core.nodes.base import Conditional
 from webbamt.core.nodes.estimators.folds import MOST_ROWS, SD_FLOOR, out_of_fold
 from webbamt.core.nodes.estimators.growing import grow, settings
 from webbamt.core.nodes.estimators.trees import Trees
-from webbamt.core.nodes.resampling import Rows
+from webbamt.core.nodes.training_rows import TrainingRows
 
 _MOST_BANDS, _BAND_ROWS = 8, 60
-_BLENDS = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
+_SHRINKAGES = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
 
 
-class Noise(Plain):
+class ResidualNoise(Plain):
     """Gaussian noise, whose spread is piecewise linear in the predicted value, through (`levels`, `sds`)."""
 
     levels: StoredFloats
@@ -54,7 +54,7 @@ class Noise(Plain):
         )
 
 
-class Blend(Plain):
+class Shrinkage(Plain):
     """The trees' probabilities, with a `share` of the states' overall frequencies mixed in."""
 
     share: float
@@ -64,10 +64,10 @@ class Blend(Plain):
     def measure(cls, child: Column, cells: Floats, outputs: Floats) -> Self:
         states = cells.astype(np.int64)
         pooled = (np.bincount(states, minlength=child.size) + 1 / child.size) / (len(states) + 1)
-        blended = np.outer(1 - _BLENDS, outputs[np.arange(len(states)), states]) + np.outer(
-            _BLENDS, pooled[states]
+        blended = np.outer(1 - _SHRINKAGES, outputs[np.arange(len(states)), states]) + np.outer(
+            _SHRINKAGES, pooled[states]
         )
-        return cls(share=_BLENDS[np.log(blended).sum(axis=1).argmax()], pooled=pooled)
+        return cls(share=_SHRINKAGES[np.log(blended).sum(axis=1).argmax()], pooled=pooled)
 
     def around(self, outputs: Floats) -> Prediction:
         blended = (1 - self.share) * outputs + self.share * self.pooled
@@ -82,21 +82,21 @@ class Blend(Plain):
 
 class _Ensemble(Conditional):
     trees: Trees
-    error: Noise | Blend
+    error: ResidualNoise | Shrinkage
 
     @classmethod
     def fit(cls, family: Table, options: LearnOptions) -> Self:
-        cells = Rows.of(family, options.seed, MOST_ROWS).cells
+        cells = TrainingRows.of(family, options.seed, MOST_ROWS).cells
         cells = cells.repeat(2, axis=1) if cells.shape[1] == 1 else cells
         child, parents, rows = family.schema[0], family.schema[1:], cells.shape[1]
 
-        def trial(setting: dict[str, Any]) -> tuple[float, dict[str, Any], Noise | Blend]:
+        def trial(setting: dict[str, Any]) -> tuple[float, dict[str, Any], ResidualNoise | Shrinkage]:
             def predict(fold: Bools) -> Floats:
                 trees = grow(cls.name, setting, parents, cells[:, ~fold], child.size, options.seed)
                 return cls._outputs(trees, cells[1:, fold])
 
             outputs = out_of_fold(rows, predict)
-            error = (Blend if child.categorical else Noise).measure(child, cells[0], outputs)
+            error = (Shrinkage if child.categorical else ResidualNoise).measure(child, cells[0], outputs)
             return float(error.around(outputs).log_probability(cells[0]).sum()), setting, error
 
         _, setting, error = max(map(trial, settings(cls.name, rows)), key=lambda tried: tried[0])
@@ -112,6 +112,15 @@ class _Ensemble(Conditional):
         return self.error.around(self._outputs(self.trees, parents))
 
     @property
+    def linear(self) -> bool:
+        """True of regression trees that split on categorical parents only."""
+        categorical_splits = bool(np.take(self.trees.sizes, self.trees.tested).all())
+        return isinstance(self.error, ResidualNoise) and self.error.scale.is_identity and categorical_splits
+
+    def slope(self, place: int, parents: Floats) -> Floats:
+        return np.zeros(parents.shape[1])
+
+    @property
     def parameter_count(self) -> int:
         return len(self.trees.tested) + self.trees.leaves.size
 
@@ -119,7 +128,7 @@ class _Ensemble(Conditional):
         count, leaves = len(self.trees.roots), len(self.trees.leaves)
         trees = "One tree" if count == 1 else f"{count} trees"
         trees += " with one leaf" if leaves == 1 else f" with {leaves:,} leaves"
-        if isinstance(self.error, Blend):
+        if isinstance(self.error, Shrinkage):
             return {"summary": f"{trees}, blended with {self.error.share:.1%} of the overall frequencies."}
         spreads = " to ".join(
             dict.fromkeys(f"{sd:.3g}" for sd in (self.error.sds.min(), self.error.sds.max()))

@@ -4,11 +4,12 @@ import numpy as np
 
 from webbamt.core.base.arrays import Floats
 from webbamt.core.base.compute import vector_kernel
+from webbamt.core.distributions import normal
 from webbamt.core.distributions.prediction import Mixture
 from webbamt.core.distributions.scale import Scale
+from webbamt.core.distributions.smoothed_cdf import prune_knots
 from webbamt.core.nodes.neural.likelihood import tail
 from webbamt.core.nodes.neural.matrix import Singles, single
-from webbamt.core.nodes.outline import normal_quantiles, normal_shares, real_bends
 
 _GRID = 256
 _REACH = 4.5
@@ -27,12 +28,12 @@ def calibrated(mixture: Mixture, normal_scores: Floats) -> Scale:
     )
     knots = np.unique(np.linspace(1, len(normal_scores) - 2, _GRID).round().astype(np.int64))
     grid, wanted = scale.scores[knots], normal_scores[knots]
-    reached = normal_quantiles(np.clip(_mean_cdf(weights, means, sds, grid), 1e-5, 1 - 1e-5))
+    reached = normal.quantiles(np.clip(_mean_cdf(weights, means, sds, grid), 1e-5, 1 - 1e-5))
     reached = np.maximum.accumulate(reached) + 1e-6 * wanted
     reached, wanted = (np.concatenate([[-_REACH], part, [_REACH]]) for part in (reached, wanted))
     grid = np.concatenate([[min(scale.scores[0], grid[0] - 1)], grid, [max(scale.scores[-1], grid[-1] + 1)]])
     rows = float(weights.sum())
-    kept = real_bends(reached, wanted, np.diff(normal_shares(wanted)) * rows, _DOUBT / rows)
+    kept = prune_knots(reached, wanted, np.diff(normal.cdfs(wanted)) * rows, _DOUBT / rows)
     moved = np.interp(np.interp(reached, reached[kept], wanted[kept]), reached, grid)
     scores = np.interp(scale.scores, grid, moved)
     return scale.with_scores(0.999 * scores + 0.001 * scale.scores)

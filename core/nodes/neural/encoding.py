@@ -9,9 +9,9 @@ from webbamt.core.base.compute import vector_kernel
 from webbamt.core.base.errors import require
 from webbamt.core.base.plain import Plain
 from webbamt.core.data.schema import Column
-from webbamt.core.nodes.marginal import Marginal, knot_middles
+from webbamt.core.distributions.empirical import EmpiricalDistribution, knot_middles
+from webbamt.core.distributions.smoothed_cdf import nearest_normal_transform
 from webbamt.core.nodes.neural.matrix import Singles, index, padded
-from webbamt.core.nodes.outline import straighten
 
 KNOTS, CURVES = 32, 2
 LARGEST = 1e5
@@ -30,17 +30,19 @@ class Encoding(Plain):
     levels: StoredFloats
 
     @classmethod
-    def of(cls, marginal: Marginal) -> Self:
+    def of(cls, empirical: EmpiricalDistribution) -> Self:
         """A number enters as its normal score, which resolves where rows are dense, and as a smooth curve."""
-        if marginal.column.categorical:
-            return cls(states=marginal.column.size, points=np.empty(0), knots=np.empty(0), levels=np.empty(0))
-        values, scores = knot_middles(marginal.whole_scale)
-        levels = np.array([scores, straighten(values, scores)])
+        if empirical.column.categorical:
+            return cls(
+                states=empirical.column.size, points=np.empty(0), knots=np.empty(0), levels=np.empty(0)
+            )
+        values, scores = knot_middles(empirical.full_scale)
+        levels = np.array([scores, nearest_normal_transform(values, scores)])
         kept = np.unique(np.linspace(0, len(values) - 1, KNOTS - 2).round().astype(np.int64))
         kept = np.union1d(kept, [1, len(values) - 2])
         levels = np.clip(levels[:, kept], -50, 50).round(6)
         return cls(
-            points=marginal.points[: None if marginal.listed else 3], knots=values[kept], levels=levels
+            points=empirical.points[: None if empirical.listed else 3], knots=values[kept], levels=levels
         )
 
     @property

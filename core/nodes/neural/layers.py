@@ -1,7 +1,7 @@
 """A network in which every layer reads the inputs and all earlier layers, so that it contains a linear model.
 
 `units[row]` holds the inputs, the hidden layers and the outputs side by side; layer i spans
-`edges[i]:edges[i + 1]` after the inputs' `edges[0]`. `weights[unit, later unit - edges[0]]` joins them.
+`offsets[i]:offsets[i + 1]`, after the inputs. `weights[unit, later unit - offsets[0]]` joins them.
 """
 
 from webbamt.core.base.arrays import Ints
@@ -10,13 +10,13 @@ from webbamt.core.nodes.neural.matrix import Singles, index, multiply, single
 
 
 @vector_kernel
-def forward(units: Singles, weights: Singles, edges: Ints) -> None:
+def forward(units: Singles, weights: Singles, offsets: Ints) -> None:
     """From the inputs, fill in the hidden layers, max(0, ·) of their sums, and the outputs."""
-    inputs = edges[0]
-    for layer in range(len(edges) - 1):
-        start, stop = edges[layer], edges[layer + 1]
+    inputs = offsets[0]
+    for layer in range(len(offsets) - 1):
+        start, stop = offsets[layer], offsets[layer + 1]
         multiply(units[:, :start], weights[:start, start - inputs : stop - inputs], units[:, start:stop])
-        if layer < len(edges) - 2:
+        if layer < len(offsets) - 2:
             for i in range(len(units)):
                 for j in range(index(start), index(stop)):
                     units[i, j] = max(units[i, j], single(0))
@@ -24,20 +24,20 @@ def forward(units: Singles, weights: Singles, edges: Ints) -> None:
 
 @vector_kernel
 def backward(
-    units: Singles, weights: Singles, edges: Ints, slopes: Singles, flipped: Singles, gradient: Singles
+    units: Singles, weights: Singles, offsets: Ints, slopes: Singles, transposed: Singles, gradient: Singles
 ) -> None:
     """Back-propagation: from the outputs' part of `slopes[row, unit]`, the loss's `gradient` in the weights.
 
-    `flipped` is room for the transpose of the weights.
+    `transposed` is room for the transpose of the weights.
     """
-    inputs = edges[0]
-    for layer in range(len(edges) - 2, -1, -1):
-        start, stop = edges[layer], edges[layer + 1]
-        if layer < len(edges) - 2:
+    inputs = offsets[0]
+    for layer in range(len(offsets) - 2, -1, -1):
+        start, stop = offsets[layer], offsets[layer + 1]
+        if layer < len(offsets) - 2:
             for i in range(index(start), index(stop)):
                 for j in range(index(stop - inputs), index(weights.shape[1])):
-                    flipped[j, i] = weights[i, j]
-            multiply(slopes[:, stop:], flipped[stop - inputs :, start:stop], slopes[:, start:stop])
+                    transposed[j, i] = weights[i, j]
+            multiply(slopes[:, stop:], transposed[stop - inputs :, start:stop], slopes[:, start:stop])
             for i in range(len(units)):
                 for j in range(index(start), index(stop)):
                     slopes[i, j] = slopes[i, j] if units[i, j] > 0 else single(0)

@@ -15,21 +15,21 @@ _STEEPEST = single(8)
 
 
 @vector_kernel
-def activate(outputs: Singles, points: int, components: int, room: Singles) -> None:
+def activate(outputs: Singles, points: int, components: int, scratch: Singles) -> None:
     """Turn the logits of `outputs[output, row]` into probabilities and the log spreads into spreads."""
     rows, choices = outputs.shape[1], points + components
     for i in range(rows):
-        room[0, i], room[1, i] = outputs[0, i], 0
+        scratch[0, i], scratch[1, i] = outputs[0, i], 0
     for k in range(choices):
         for i in range(rows):
-            room[0, i] = max(room[0, i], outputs[k, i])
+            scratch[0, i] = max(scratch[0, i], outputs[k, i])
     for k in range(choices):
         for i in range(rows):
-            outputs[k, i] = exp(max(outputs[k, i] - room[0, i], single(-40)))
-            room[1, i] += outputs[k, i]
+            outputs[k, i] = exp(max(outputs[k, i] - scratch[0, i], single(-40)))
+            scratch[1, i] += outputs[k, i]
     for k in range(choices):
         for i in range(rows):
-            outputs[k, i] /= room[1, i]
+            outputs[k, i] /= scratch[1, i]
     for k in range(components):
         spreads = outputs[choices + components + k]
         for i in range(rows):
@@ -46,14 +46,14 @@ def tail(z: np.float32) -> tuple[np.float32, np.float32]:
 
 
 @vector_kernel
-def differentiate(outputs: Singles, targets: Singles, points: int, components: int, room: Singles) -> None:
-    """Put each row's likelihood in `room[0]`, and replace activated outputs by the slopes of -log of it.
+def differentiate(outputs: Singles, targets: Singles, points: int, components: int, scratch: Singles) -> None:
+    """Put each row's likelihood in `scratch[0]`, and replace activated outputs by the slopes of -log of it.
 
     `targets[:, row]` is the number of a point, or else -1 and an interval [a, b] of the latent axis, whose
     likelihood is Σ πₖ (Φ((b - μₖ) / σₖ) - Φ((a - μₖ) / σₖ)).
     """
     rows, choices = outputs.shape[1], points + components
-    point, low, high, total = targets[0], targets[1], targets[2], room[0]
+    point, low, high, total = targets[0], targets[1], targets[2], scratch[0]
     for i in range(rows):
         total[i] = _TINY
     for k in range(points):
@@ -63,7 +63,7 @@ def differentiate(outputs: Singles, targets: Singles, points: int, components: i
             total[i] += hit * shares[i]
             shares[i] -= hit
     for k in range(components):
-        shares, joint = outputs[points + k], room[1 + k]
+        shares, joint = outputs[points + k], scratch[1 + k]
         means, spreads = outputs[choices + k], outputs[choices + components + k]
         for i in range(rows):
             inverse, share = single(1) / spreads[i], shares[i] * single(point[i] < 0)
@@ -75,7 +75,7 @@ def differentiate(outputs: Singles, targets: Singles, points: int, components: i
         for i in range(rows):
             total[i] += joint[i]
     for k in range(components):
-        shares, joint = outputs[points + k], room[1 + k]
+        shares, joint = outputs[points + k], scratch[1 + k]
         for i in range(rows):
             shares[i] -= joint[i] / total[i]
     for k in range(2 * components):

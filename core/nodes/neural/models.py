@@ -13,23 +13,23 @@ from webbamt.core.base.errors import require
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.schema import Column, Schema
 from webbamt.core.data.table import Table
+from webbamt.core.distributions.empirical import EmpiricalDistribution
 from webbamt.core.distributions.prediction import Categorical, Mixture
 from webbamt.core.distributions.scale import Scale
 from webbamt.core.nodes.base import Conditional
-from webbamt.core.nodes.marginal import Marginal
 from webbamt.core.nodes.neural.calibration import calibrated
 from webbamt.core.nodes.neural.encoding import LARGEST, Encoding, Layout, encode
 from webbamt.core.nodes.neural.layers import forward
 from webbamt.core.nodes.neural.likelihood import activate
 from webbamt.core.nodes.neural.matrix import LANES, ROWS, Singles, index, padded
-from webbamt.core.nodes.neural.training import Trainee
-from webbamt.core.nodes.resampling import Rows
+from webbamt.core.nodes.neural.training import MlpTrainer
+from webbamt.core.nodes.training_rows import TrainingRows
 
 _BLOCK = 64
 _MOST_LAYERS, _MOST_UNITS, _MOST_PARTS = 3, 256, 128
 
 
-class _Network(Conditional):
+class _Mlp(Conditional):
     """`layers[i][unit, own unit]` holds the weights into a layer from the inputs and all earlier layers."""
 
     encodings: tuple[Encoding, ...]
@@ -37,11 +37,11 @@ class _Network(Conditional):
 
     @classmethod
     def fit(cls, family: Table, options: LearnOptions) -> Self:
-        rows = Rows.of(family, options.seed)
-        child, *parents = rows.marginals
+        rows = TrainingRows.of(family, options.seed)
+        child, *parents = rows.empirical
         rng = np.random.default_rng(options.seed)
-        start = Trainee.start(child, [Encoding.of(p) for p in parents], rows.cells[1:], rows.fitted, rng)
-        model = finish(start.trained(rows.fitted, rows.held, rng), child, rows.cells[1:], rng)
+        start = MlpTrainer.start(child, [Encoding.of(p) for p in parents], rows.cells[1:], rows.fitted, rng)
+        model = final_model(start.trained(rows.fitted, rows.held, rng), child, rows.cells[1:], rng)
         assert isinstance(model, cls)
         return model
 
@@ -49,12 +49,12 @@ class _Network(Conditional):
     def _packed(self) -> tuple[Layout, Singles, Ints]:
         layout = Layout.of(self.encodings)
         inputs = int(layout.starts[-1])
-        edges = np.cumsum([layout.width, *(padded(layer.shape[1]) for layer in self.layers)])
-        weights = np.zeros((edges[-2], edges[-1] - edges[0]), np.float32)
-        for layer, start in zip(self.layers, edges, strict=False):
-            columns = slice(start - edges[0], start - edges[0] + layer.shape[1])
-            weights[:inputs, columns], weights[edges[0] : start, columns] = layer[:inputs], layer[inputs:]
-        return layout, weights, edges
+        offsets = np.cumsum([layout.width, *(padded(layer.shape[1]) for layer in self.layers)])
+        weights = np.zeros((offsets[-2], offsets[-1] - offsets[0]), np.float32)
+        for layer, start in zip(self.layers, offsets, strict=False):
+            columns = slice(start - offsets[0], start - offsets[0] + layer.shape[1])
+            weights[:inputs, columns], weights[offsets[0] : start, columns] = layer[:inputs], layer[inputs:]
+        return layout, weights, offsets
 
     @property
     def parameter_count(self) -> int:
@@ -80,7 +80,7 @@ class _Network(Conditional):
         return f"a network of {sum(layer.shape[1] for layer in self.layers[:-1])} hidden units"
 
 
-class Neural(_Network):
+class Neural(_Mlp):
     name: ClassVar[str] = "neural"
 
     def predict(self, parents: Floats) -> Categorical:
@@ -95,7 +95,7 @@ class Neural(_Network):
         self._check(parents, child.size)
 
 
-class Experts(_Network):
+class Experts(_Mlp):
     """Point masses at `points`, which held `shares` of the rows, and Gaussians on the axis of `scale`."""
 
     name: ClassVar[str] = "experts"
@@ -129,9 +129,11 @@ class Experts(_Network):
         self._check(parents, len(self.points) + 3 * self.components)
 
 
-def finish(trainee: Trainee, child: Marginal, parents: Floats, rng: np.random.Generator) -> Experts | Neural:
+def final_model(
+    trainer: MlpTrainer, child: EmpiricalDistribution, parents: Floats, rng: np.random.Generator
+) -> Experts | Neural:
     """The final model: polished on all rows and, for a number, calibrated to the column's shape."""
-    model = snapshot(trainee.polished(rng))
+    model = to_model(trainer.fine_tuned(rng))
     if isinstance(model, Neural) or len(model.scale.values) != len(child.normal_scale.values):
         return model
     mixture = model.predict(parents)
@@ -141,52 +143,52 @@ def finish(trainee: Trainee, child: Marginal, parents: Floats, rng: np.random.Ge
     return model.model_copy(update={"scale": moved.scale}) if after > before - 0.01 else model
 
 
-def snapshot(trainee: Trainee) -> Experts | Neural:
+def to_model(trainer: MlpTrainer) -> Experts | Neural:
     """The model with the trainee's present weights, less their padding."""
-    problem, edges = trainee.problem, trainee.problem.edges
-    inputs = 1 + sum(encoding.width for encoding in trainee.encodings)
-    weights = np.clip(trainee.weights, -LARGEST, LARGEST).round(5)
+    data, offsets = trainer.data, trainer.data.offsets
+    inputs = 1 + sum(encoding.width for encoding in trainer.encodings)
+    weights = np.clip(trainer.weights, -LARGEST, LARGEST).round(5)
     layers = [
-        weights[np.r_[:inputs, edges[0] : start], start - edges[0] : stop - edges[0]]
-        for start, stop in pairwise(edges)
+        weights[np.r_[:inputs, offsets[0] : start], start - offsets[0] : stop - offsets[0]]
+        for start, stop in pairwise(offsets)
     ]
-    layers[-1] = layers[-1][:, : problem.points + 3 * problem.components]
-    if trainee.scale is None:
-        return Neural(encodings=trainee.encodings, layers=tuple(layers))
-    counts = np.bincount(problem.targets[:, 0].astype(np.int64) + 1, minlength=problem.points + 1)
+    layers[-1] = layers[-1][:, : data.points + 3 * data.components]
+    if trainer.scale is None:
+        return Neural(encodings=trainer.encodings, layers=tuple(layers))
+    counts = np.bincount(data.targets[:, 0].astype(np.int64) + 1, minlength=data.points + 1)
     return Experts(
-        encodings=trainee.encodings,
+        encodings=trainer.encodings,
         layers=tuple(layers),
-        points=trainee.points,
+        points=trainer.points,
         shares=counts[1:] / counts.sum(),
-        components=problem.components,
-        scale=trainee.scale,
+        components=data.components,
+        scale=trainer.scale,
     )
 
 
 @kernel
 def _predict(
-    layout: Layout, weights: Singles, edges: Ints, parents: Floats, points: Floats, components: int
+    layout: Layout, weights: Singles, offsets: Ints, parents: Floats, points: Floats, components: int
 ) -> tuple[Floats, Floats, Floats]:
     """[row, choice]: the probabilities of the points and components and, for a number, means and spreads."""
     rows, choices = parents.shape[1], len(points) + components
     block = min(_BLOCK, (rows + ROWS) // ROWS * ROWS)
-    units = np.zeros((block, edges[-1]), np.float32)
+    units = np.zeros((block, offsets[-1]), np.float32)
     # Always a whole block wide, so that every row takes the same vector instructions and gets the same bits.
     outputs = np.zeros((choices + 2 * components, _BLOCK), np.float32)
-    room = np.zeros((2, _BLOCK), np.float32)
+    scratch = np.zeros((2, _BLOCK), np.float32)
     shares = np.empty((rows, choices))
     means, sds = (
         np.empty((rows if components else 0, choices)),
         np.zeros((rows if components else 0, choices)),
     )
     for first in range(0, rows, block):
-        encode(layout, parents, first, units, edges[0])
-        forward(units, weights, edges)
+        encode(layout, parents, first, units, offsets[0])
+        forward(units, weights, offsets)
         for j in range(len(outputs)):
             for i in range(block):
-                outputs[j, i] = units[i, index(edges[-2] + j)]
-        activate(outputs, len(points), components, room)
+                outputs[j, i] = units[i, index(offsets[-2] + j)]
+        activate(outputs, len(points), components, scratch)
         for i in range(min(block, rows - first)):
             row, total = index(first + i), 0.0
             for k in range(choices):

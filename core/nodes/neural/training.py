@@ -10,20 +10,20 @@ import numpy as np
 from numpy.random import Generator
 
 from webbamt.core.base.arrays import Floats, Ints
+from webbamt.core.distributions.empirical import EmpiricalDistribution
 from webbamt.core.distributions.scale import Scale
-from webbamt.core.nodes.marginal import Marginal
-from webbamt.core.nodes.neural.descent import (
-    ANCHOR,
+from webbamt.core.nodes.neural.encoding import Encoding, Layout
+from webbamt.core.nodes.neural.matrix import Singles, padded
+from webbamt.core.nodes.neural.ridge import regress
+from webbamt.core.nodes.neural.sgd import (
     AVERAGE,
     BATCH,
+    PRIOR_MEAN,
     WEIGHTS,
-    Problem,
+    TrainingData,
     descend,
     log_likelihoods,
 )
-from webbamt.core.nodes.neural.encoding import Encoding, Layout
-from webbamt.core.nodes.neural.matrix import Singles, padded
-from webbamt.core.nodes.neural.start import regress
 
 FEW_ROWS = 1000
 """Below this, a network is half the size."""
@@ -33,20 +33,25 @@ DECAY, INPUT_DECAY = 800, 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class Trainee:
-    """Weights decay towards `anchor`, the linear start. `steps` is how long they have been trained."""
+class MlpTrainer:
+    """Weights decay towards `prior_mean`, the linear start. `steps` is how long they have been trained."""
 
     encodings: tuple[Encoding, ...]
     points: Floats
     scale: Scale | None
-    problem: Problem
+    data: TrainingData
     weights: Floats
-    anchor: Floats
+    prior_mean: Floats
     steps: int = 0
 
     @classmethod
     def start(
-        cls, child: Marginal, encodings: Sequence[Encoding], parents: Floats, rows: Ints, rng: Generator
+        cls,
+        child: EmpiricalDistribution,
+        encodings: Sequence[Encoding],
+        parents: Floats,
+        rows: Ints,
+        rng: Generator,
     ) -> Self:
         """The child's frequencies, and for a number a ridge regression, both fitted to `rows`."""
         layout = Layout.of(tuple(encodings))
@@ -56,9 +61,9 @@ class Trainee:
         hidden, components = ([32, 32], 9) if len(rows) >= FEW_ROWS else ([16, 16], 5)
         hidden = hidden if encodings else []
         components = numeric * (components if encodings and not child.listed else 1)
-        edges = np.cumsum([inputs.shape[1], *hidden, padded(len(points) + 3 * components)])
-        anchor = np.zeros((edges[-2], edges[-1] - edges[0]))
-        outputs = anchor[:, edges[-2] - edges[0] :]
+        offsets = np.cumsum([inputs.shape[1], *hidden, padded(len(points) + 3 * components)])
+        prior_mean = np.zeros((offsets[-2], offsets[-1] - offsets[0]))
+        outputs = prior_mean[:, offsets[-2] - offsets[0] :]
         targets = np.zeros((len(inputs), 3), np.float32)
         targets[:, 0] = _point_numbers(points, child.cells) if numeric else child.cells
         counts = np.bincount(targets[rows, 0].astype(np.int64) + 1, minlength=len(points) + 1) + 0.2
@@ -77,45 +82,47 @@ class Trainee:
             if components > 1:
                 outputs[0, means] += np.linspace(-0.8, 0.8, components)
                 outputs[0, spreads] = math.log(0.8)
-        weights = anchor.copy()
-        for start, stop in pairwise(edges[:-1]):
-            spread = 0.5 / math.sqrt(len(encodings) + 1 + (start - edges[0]) / 2)
-            weights[:start, start - edges[0] : stop - edges[0]] = rng.normal(0, spread, (start, stop - start))
-        weights[: edges[0]][~inputs.any(axis=0)] = 0
-        problem = Problem(inputs, targets, edges, len(points), components)
-        return cls(tuple(encodings), points, scale, problem, weights, anchor)
+        weights = prior_mean.copy()
+        for start, stop in pairwise(offsets[:-1]):
+            spread = 0.5 / math.sqrt(len(encodings) + 1 + (start - offsets[0]) / 2)
+            weights[:start, start - offsets[0] : stop - offsets[0]] = rng.normal(
+                0, spread, (start, stop - start)
+            )
+        weights[: offsets[0]][~inputs.any(axis=0)] = 0
+        data = TrainingData(inputs, targets, offsets, len(points), components)
+        return cls(tuple(encodings), points, scale, data, weights, prior_mean)
 
     def trained(self, rows: Ints, held: Ints, rng: Generator) -> Self:
         """Descend on `rows` until the running mean of the weights stops improving on `held`."""
         if not self.encodings:
             return self
-        problem, state, basis = self._prepare()
+        data, state, basis = self._prepare()
         most = int(10 * len(rows) ** 0.7)
         stride = max(most // 20, 15)
         rates = np.full(stride, RATE)
-        best, steps, kept = log_likelihoods(problem, state[AVERAGE], held).sum(), 0, state[AVERAGE].copy()
+        best, steps, kept = log_likelihoods(data, state[AVERAGE], held).sum(), 0, state[AVERAGE].copy()
         for done in range(0, most, stride):
             batches = _shuffled(rows, stride, rng)
-            descend(problem, state, self._decays(state, len(rows)), batches, rates, done, stride / 2)
-            score = log_likelihoods(problem, state[AVERAGE], held).sum()
+            descend(data, state, self._decays(state, len(rows)), batches, rates, done, stride / 2)
+            score = log_likelihoods(data, state[AVERAGE], held).sum()
             if score > best:
                 best, steps, kept = score, done + stride, state[AVERAGE].copy()
             elif done + stride >= steps + PATIENCE * stride:
                 break
         return replace(self, weights=_rebased(basis, kept), steps=steps)
 
-    def polished(self, rng: Generator) -> Self:
+    def fine_tuned(self, rng: Generator) -> Self:
         """A last descent on all rows, held-out ones too, at a rate that falls to zero."""
-        problem, state, basis = self._prepare()
-        rows = np.arange(len(problem.inputs))
+        data, state, basis = self._prepare()
+        rows = np.arange(len(data.inputs))
         steps = max(self.steps // 5, 2 * len(rows) // BATCH, 20)
         rates = RATE * np.linspace(1, 0, steps) * np.minimum(np.arange(1, steps + 1) / 10, 1)
         descend(
-            problem, state, self._decays(state, len(rows)), _shuffled(rows, steps, rng), rates, 0, 0.3 * steps
+            data, state, self._decays(state, len(rows)), _shuffled(rows, steps, rng), rates, 0, 0.3 * steps
         )
         if self.encodings:  # errors on the rows that were fitted are too small, so widen the spreads
-            first = problem.edges[-2] - problem.edges[0] + problem.points + 2 * problem.components
-            state[AVERAGE, 0, first : first + problem.components] += 2 / math.sqrt(len(rows))
+            first = data.offsets[-2] - data.offsets[0] + data.points + 2 * data.components
+            state[AVERAGE, 0, first : first + data.components] += 2 / math.sqrt(len(rows))
         return replace(self, weights=_rebased(basis, state[AVERAGE]))
 
     def pruned(self, costs: Mapping[int, float], rows: Ints, most: int) -> tuple[Self, list[int]]:
@@ -124,9 +131,9 @@ class Trainee:
         A parent is left out by putting in place of its inputs their regression on the others' inputs.
         Parents go in rising order of gain, and in any case until at most `most` are left.
         """
-        inputs, starts = self.problem.inputs, Layout.of(self.encodings).starts
+        inputs, starts = self.data.inputs, Layout.of(self.encodings).starts
         precision = np.linalg.inv(inputs.T @ inputs + (0.1 + 1e-5 * len(inputs)) * np.eye(inputs.shape[1]))
-        weights, anchor, kept = self.weights, self.anchor, list(range(len(self.encodings)))
+        weights, prior_mean, kept = self.weights, self.prior_mean, list(range(len(self.encodings)))
 
         def shift(parent: int) -> Floats:
             """The matrix that moves a parent's weights to the other inputs."""
@@ -139,7 +146,7 @@ class Trainee:
             return matrix
 
         def score(weights: Floats) -> float:
-            return float(log_likelihoods(self.problem, weights.astype(np.float32), rows).sum())
+            return float(log_likelihoods(self.data, weights.astype(np.float32), rows).sum())
 
         best = score(weights)
         alone = {parent: score(moved(weights, parent, shift(parent))) for parent in costs}
@@ -148,31 +155,37 @@ class Trainee:
             by = shift(parent)
             fewer = moved(weights, parent, by)
             if (rest := score(fewer)) > best - costs[parent] or len(kept) > most:
-                weights, anchor, precision = fewer, moved(anchor, parent, by), moved(precision, parent, by)
+                weights, prior_mean, precision = (
+                    fewer,
+                    moved(prior_mean, parent, by),
+                    moved(precision, parent, by),
+                )
                 best = rest
                 kept.remove(parent)
-        return replace(self, weights=weights, anchor=anchor)._only(kept, starts), kept
+        return replace(self, weights=weights, prior_mean=prior_mean)._only(kept, starts), kept
 
     def _only(self, parents: list[int], starts: Ints) -> Self:
         used = np.concatenate(
             [np.zeros(1, np.int64), *(np.arange(starts[j], starts[j + 1]) for j in parents)]
         )
-        edges, width = self.problem.edges, padded(len(used))
-        inputs = np.zeros((len(self.problem.inputs), width), np.float32)
-        inputs[:, : len(used)] = self.problem.inputs.take(used, axis=1)
+        offsets, width = self.data.offsets, padded(len(used))
+        inputs = np.zeros((len(self.data.inputs), width), np.float32)
+        inputs[:, : len(used)] = self.data.inputs.take(used, axis=1)
         padding = np.zeros((width - len(used), self.weights.shape[1]))
-        weights, anchor = (np.vstack([m[used], padding, m[edges[0] :]]) for m in (self.weights, self.anchor))
+        weights, prior_mean = (
+            np.vstack([m[used], padding, m[offsets[0] :]]) for m in (self.weights, self.prior_mean)
+        )
         return replace(
             self,
             encodings=tuple(self.encodings[j] for j in parents),
-            problem=self.problem._replace(inputs=inputs, edges=edges - edges[0] + width),
+            data=self.data._replace(inputs=inputs, offsets=offsets - offsets[0] + width),
             weights=weights,
-            anchor=anchor,
+            prior_mean=prior_mean,
         )
 
-    def _prepare(self) -> tuple[Problem, Singles, Floats]:
+    def _prepare(self) -> tuple[TrainingData, Singles, Floats]:
         """The problem on centred and partly whitened inputs, an optimiser's state, and their basis."""
-        inputs = self.problem.inputs
+        inputs = self.data.inputs
         moments = (inputs.T @ inputs).astype(np.float64) / len(inputs)
         used = np.flatnonzero(moments.diagonal())[1:]
         block, means = np.ix_(used, used), moments[0, used]
@@ -183,13 +196,13 @@ class Trainee:
         basis[0, used], inverse[0, used] = -means @ basis[block], means
         state = np.zeros((5, *self.weights.shape), np.float32)
         state[WEIGHTS] = state[AVERAGE] = _rebased(inverse, self.weights)
-        state[ANCHOR] = _rebased(inverse, self.anchor)
-        return self.problem._replace(inputs=inputs @ basis.astype(np.float32)), state, basis
+        state[PRIOR_MEAN] = _rebased(inverse, self.prior_mean)
+        return self.data._replace(inputs=inputs @ basis.astype(np.float32)), state, basis
 
     def _decays(self, state: Singles, rows: int) -> Singles:
         """Each unit's weight decay: that of a fixed prior, and more for inputs that mattered less."""
-        inputs = self.problem.edges[0]
-        sizes = np.square(state[AVERAGE, 1:inputs] - state[ANCHOR, 1:inputs]).sum(axis=1)
+        inputs = self.data.offsets[0]
+        sizes = np.square(state[AVERAGE, 1:inputs] - state[PRIOR_MEAN, 1:inputs]).sum(axis=1)
         typical = sizes.sum() / max(np.count_nonzero(sizes > 1e-6), 1) + 1e-9
         decays = np.ones(len(self.weights), np.float32)
         decays[0], decays[1:inputs] = 0, INPUT_DECAY * np.sqrt(typical / (sizes + 0.02 * typical))

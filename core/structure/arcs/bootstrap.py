@@ -2,20 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import count
 
 import numpy as np
 
-from webbamt.core.base.compute import parallel_map
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, silent
+from webbamt.core.base.stages import map_with_progress
 from webbamt.core.data.schema import Schema, positions
 from webbamt.core.data.table import Table
-from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph, arcs
 from webbamt.core.graph.equivalence import settled_arcs
 from webbamt.core.graph.report import Arc, BootstrapReport
-from webbamt.core.structure.search import find_graph
+from webbamt.core.structure.search.strategy import find_graph
 
 MAJORITY = 0.5
 
@@ -28,25 +27,26 @@ def resample(table: Table, seed: int, number: int) -> Table:
         max(1, round(table.total)), masses / masses.sum()
     )
     weights = table.weights * (draws / np.where(masses > 0, masses, 1))[units]
-    return table.reweighted(weights).take(weights > 0)
+    return table.reweighted(weights).without_zero_weights()
 
 
 def resample_graphs(
-    table: Table, options: LearnOptions, rules: Rules, numbers: Sequence[int], progress: Progress = silent
+    table: Table,
+    options: LearnOptions,
+    constraints: ArcConstraints,
+    numbers: Sequence[int],
+    progress: Progress = silent,
 ) -> list[Graph]:
-    """The graphs of some resamples. Each depends on the seed and its number alone."""
-    finished = count(1)
+    """The graph learned from each numbered resample. It depends on the seed and that number alone."""
 
     def search(number: int) -> Graph:
-        graph = find_graph(resample(table, options.seed, number), options, rules).graph
-        progress("Resampling the rows", next(finished) / len(numbers))
-        return graph
+        return find_graph(resample(table, options.seed, number), options, constraints).graph
 
-    return parallel_map(search, numbers)
+    return list(map_with_progress(numbers, search, "Resampling the rows", progress).values())
 
 
-def summarise(
-    schema: Schema, learned: Sequence[Arc], graphs: Sequence[Graph], rules: Rules
+def summarise_bootstrap(
+    schema: Schema, learned: Sequence[Arc], graphs: Sequence[Graph], constraints: ArcConstraints
 ) -> tuple[tuple[Arc, ...], BootstrapReport]:
     """The learned arcs with their confidence, and the averaged network.
 
@@ -56,7 +56,7 @@ def summarise(
     found = Counter(arc for graph in graphs for arc in arcs(graph))
     votes: dict[tuple[int, int], float] = defaultdict(float)
     for graph, times in Counter(graphs).items():
-        settled = settled_arcs(graph, rules)
+        settled = settled_arcs(graph, constraints)
         for a, b in arcs(graph):
             share = 1.0 if (a, b) in settled else 0.5
             votes[a, b] += times * share
@@ -70,13 +70,13 @@ def summarise(
     pairs = list(zip(ends[::2], ends[1::2], strict=True))
     own = set(pairs)
     common = [(a, b) for a, b in votes if found[a, b] + found[b, a] > MAJORITY * len(graphs)]
-    parents = [list(family) for family in rules.required]
+    parents = [list(family) for family in constraints.required]
     # Ties follow the learned network, so that unsettled arcs do not meet in colliders that nobody found.
     for a, b in sorted(common, key=lambda arc: (-votes[arc], arc not in own, -found[arc], arc)):
-        if rules.may_add(parents, a, b):
+        if constraints.may_add(parents, a, b):
             parents[b].append(a)
     graph = tuple(tuple(sorted(family)) for family in parents)
-    settled = settled_arcs(graph, rules)
+    settled = settled_arcs(graph, constraints)
     averaged = tuple(
         Arc.model_validate(
             {"from": schema[a].name, "to": schema[b].name, "settled": (a, b) in settled, **confidence(a, b)}

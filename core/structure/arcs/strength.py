@@ -6,10 +6,9 @@ from webbamt.core.base.arrays import Bools, Floats, Ints
 from webbamt.core.data.table import Table
 from webbamt.core.graph.dag import Graph
 from webbamt.core.structure.scores.base import Score, padded
-from webbamt.core.structure.scores.choice import counted_rows
 from webbamt.core.structure.scores.counts import CountScore
-from webbamt.core.structure.scores.formulas import LIKELIHOOD
 from webbamt.core.structure.scores.linear import LinearScore
+from webbamt.core.structure.scores.multinomial import LIKELIHOOD
 
 _BINS = 5
 _ROWS_PER_CELL = 5
@@ -24,18 +23,18 @@ def strengths(table: Table, graph: Graph) -> Floats:
     allows (Joe 1989). I comes from counts where the family has rows enough, and else from a linear fit;
     where numbers had to be binned, from whichever shows more.
     """
-    if table.rows > _ENOUGH_ROWS:
-        table = table.take(table.lots(0) < _ENOUGH_ROWS / table.rows)
-    table, parents = counted_rows(table), padded(graph)
-    labels = np.array([column.categorical for column in table.schema] + [True])
+    table, parents = table.subsample(_ENOUGH_ROWS, seed=0).without_zero_weights(), padded(graph)
+    categorical = np.array([column.categorical for column in table.schema] + [True])
     # Half a nat for each parameter is what counting gains by chance.
     counts = CountScore.of(table, LIKELIHOOD, 0.5, _BINS)
     log_cells = np.log(np.append(counts.sizes, 1))
     countable = log_cells[parents].sum(axis=1) + log_cells[:-1] <= np.log(table.total / _ROWS_PER_CELL)
-    exact = countable & labels[:-1] & labels[parents].all(axis=1)
+    exact = countable & categorical[:-1] & categorical[parents].all(axis=1)
 
     whole, without = _likelihoods(counts, parents, countable)
-    result = _coefficient(whole - without) / np.where(labels[:-1, None], _coefficient(-without) + 1e-12, 1)
+    result = _coefficient(whole - without) / np.where(
+        categorical[:-1, None], _coefficient(-without) + 1e-12, 1
+    )
     if not exact.all():
         whole, without = _likelihoods(LinearScore.additive(table, 0.5), parents, ~exact)
         result = np.maximum(result, _coefficient(whole - without))
@@ -46,7 +45,7 @@ def _likelihoods(score: Score, parents: Ints, wanted: Bools) -> tuple[Floats, Fl
     """Per row: the score of each wanted family, and its score without each parent in turn. Others get 0."""
     nodes, scores = np.flatnonzero(wanted), np.zeros((len(parents), parents.shape[1] + 1))
     scores[nodes] = (
-        score.toggled(nodes, parents[nodes], np.column_stack([parents[nodes], nodes])) / score.total
+        score.neighbour_scores(nodes, parents[nodes], np.column_stack([parents[nodes], nodes])) / score.total
     )
     return scores[:, -1:], scores[:, :-1]
 

@@ -9,7 +9,7 @@ from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import parallel_map, spans, thread_count
 from webbamt.core.graph.dag import Graph
 
-NOTHING = -1
+NO_NODE = -1
 """Pads a list of nodes."""
 _STEPS_PER_TASK = 4e6  # about a third of a millisecond: less is not worth waking a thread for
 
@@ -23,7 +23,7 @@ class Score(ABC):
     """Roughly the nanoseconds that any family takes, and that counting a large one adds."""
 
     @abstractmethod
-    def toggled(self, children: Ints, parents: Ints, others: Ints) -> Floats:
+    def neighbour_scores(self, children: Ints, parents: Ints, others: Ints) -> Floats:
         """[family, i]: the family's score after `others[family, i]` joins its parents, or leaves them.
 
         The child itself stands for no change, and NOTHING gives minus infinity.
@@ -35,9 +35,9 @@ class Score(ABC):
         """Differences below this are rounding noise, and count as ties."""
         return 1e-9 * max(self.total, 1.0)
 
-    def families(self, graph: Graph) -> Floats:
+    def local_scores(self, graph: Graph) -> Floats:
         nodes = np.arange(len(graph))
-        return self.toggled(nodes, padded(graph), nodes[:, None].copy())[:, 0]
+        return self.neighbour_scores(nodes, padded(graph), nodes[:, None].copy())[:, 0]
 
 
 class KernelScore(Score):
@@ -50,8 +50,8 @@ class KernelScore(Score):
     def _fill(self, children: Ints, parents: Ints, others: Ints, scores: Floats) -> None:
         """Replace the NaNs in `scores`."""
 
-    def toggled(self, children: Ints, parents: Ints, others: Ints) -> Floats:
-        scores = np.where(others == NOTHING, -np.inf, np.nan)
+    def neighbour_scores(self, children: Ints, parents: Ints, others: Ints) -> Floats:
+        scores = np.where(others == NO_NODE, -np.inf, np.nan)
         count, width = others.shape
         per_task = int(_STEPS_PER_TASK / self.effort) + 1
         if others.size < 2 * per_task:
@@ -73,7 +73,7 @@ class KernelScore(Score):
 
 def padded(lists: Sequence[Sequence[int]]) -> Ints:
     """Lists of nodes as the rows of one array."""
-    array = np.full((len(lists), max(map(len, lists), default=0)), NOTHING)
+    array = np.full((len(lists), max(map(len, lists), default=0)), NO_NODE)
     for row, nodes in zip(array, lists, strict=True):
         row[: len(nodes)] = nodes
     return array

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import kernel, spans
-from webbamt.core.structure.scores.base import NOTHING
-from webbamt.core.structure.scores.formulas import Formula, table_score
-from webbamt.core.structure.scores.groups import Codes
+from webbamt.core.structure.scores.base import NO_NODE
+from webbamt.core.structure.scores.multinomial import Metric, table_score
+from webbamt.core.structure.scores.tallies import Codes
 
 Words = NDArray[np.uint64]
 _BLOCK_ROWS = 1 << 15  # the masks of a family then stay in the processor's cache
@@ -138,7 +138,7 @@ def _count(bits: Bitsets, family: Ints, cells: int, extras: Ints, offsets: Ints,
 
 @kernel
 def fill_by_bits(
-    bits: Bitsets, formula: Formula, children: Ints, parents: Ints, others: Ints, scores: Floats
+    bits: Bitsets, metric: Metric, children: Ints, parents: Ints, others: Ints, scores: Floats
 ) -> None:
     """Score the toggled families that are small enough, and leave the rest NaN."""
     width, sizes = others.shape[1], bits.sizes
@@ -154,10 +154,10 @@ def fill_by_bits(
         np.empty(width, np.int64),
         np.zeros(width + 1, np.int64),
     )
-    is_parent, most_passes = np.zeros(len(sizes), np.bool_), min(_MOST_PASSES, formula.total / 4)
+    is_parent, most_passes = np.zeros(len(sizes), np.bool_), min(_MOST_PASSES, metric.total / 4)
     for f, child in enumerate(children):
         count = 0
-        while count < parents.shape[1] and parents[f, count] != NOTHING:
+        while count < parents.shape[1] and parents[f, count] != NO_NODE:
             is_parent[parents[f, count]] = True
             count += 1
         for position in range(-1, count):
@@ -173,7 +173,7 @@ def fill_by_bits(
             found = 0
             for i in range(width if cells <= _MOST_CELLS else 0):
                 other = others[f, i]
-                if other == dropped or (position < 0 and other != NOTHING and not is_parent[other]):
+                if other == dropped or (position < 0 and other != NO_NODE and not is_parent[other]):
                     size = 1 if other == dropped else sizes[other]
                     if size <= _MOST_STATES and cells * (size - 1) <= most_passes:
                         extras[found], places[found] = other, i
@@ -184,7 +184,7 @@ def fill_by_bits(
                 for i in range(found):
                     table = tables[offsets[i] : offsets[i + 1]]
                     scores[f, places[i]] = table_score(
-                        formula, table, sizes[child], len(table) // cells, cells / sizes[child], margins
+                        metric, table, sizes[child], len(table) // cells, cells / sizes[child], margins
                     )
         for j in range(count):
             is_parent[parents[f, j]] = False

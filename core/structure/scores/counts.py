@@ -6,18 +6,18 @@ import numpy as np
 
 from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import parallel_map
+from webbamt.core.data.bins import quantile_bins
 from webbamt.core.data.table import Table
 from webbamt.core.structure.scores.base import KernelScore
 from webbamt.core.structure.scores.bitsets import fill_by_bits, pack
-from webbamt.core.structure.scores.formulas import Formula
-from webbamt.core.structure.scores.groups import Codes, fill_by_rows
-from webbamt.core.structure.scores.ranks import quantile_bins
+from webbamt.core.structure.scores.multinomial import Metric
+from webbamt.core.structure.scores.tallies import Codes, fill_by_rows
 
 
 class CountScore(KernelScore):
-    def __init__(self, codes: Codes, sizes: Ints, weights: Floats, formula: Formula) -> None:
-        self.codes, self.sizes, self.weights, self.formula = codes, sizes, weights, formula
-        self.total, self.cost = formula.total, (0, len(weights))
+    def __init__(self, codes: Codes, sizes: Ints, weights: Floats, metric: Metric) -> None:
+        self.codes, self.sizes, self.weights, self.metric = codes, sizes, weights, metric
+        self.total, self.cost = metric.total, (0, len(weights))
         self._bits = pack(codes, sizes, weights)
         self.effort = 1000 + len(weights) * (10 if self._bits is None else 0.5)
 
@@ -36,12 +36,10 @@ class CountScore(KernelScore):
                 codes[node] = table.cells[node]
         if bins > 1:
             parallel_map(cut, [node for node, column in enumerate(table.schema) if not column.categorical])
-        return cls(codes, sizes, table.weights, Formula(kind, weight, table.total))
+        return cls(codes, sizes, table.weights, Metric(kind, weight, table.total))
 
     def _fill(self, children: Ints, parents: Ints, others: Ints, scores: Floats) -> None:
         if self._bits is not None:
-            fill_by_bits(self._bits, self.formula, children, parents, others, scores)
+            fill_by_bits(self._bits, self.metric, children, parents, others, scores)
         if np.isnan(scores).any():
-            fill_by_rows(
-                self.codes, self.sizes, self.weights, self.formula, children, parents, others, scores
-            )
+            fill_by_rows(self.codes, self.sizes, self.weights, self.metric, children, parents, others, scores)

@@ -7,9 +7,10 @@ import numpy as np
 
 from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import kernel, parallel_map, spans, vector_kernel
+from webbamt.core.data.bins import mid_ranks
 from webbamt.core.data.table import Table
-from webbamt.core.structure.scores.base import NOTHING, KernelScore
-from webbamt.core.structure.scores.ranks import normal_scores
+from webbamt.core.distributions import normal
+from webbamt.core.structure.scores.base import NO_NODE, KernelScore
 
 LEAST_VARIANCE = 1e-9
 """As a share of a column's own variance. It keeps the score of an exact function finite."""
@@ -34,15 +35,15 @@ class Dimensions(NamedTuple):
 class LinearScore(KernelScore):
     """-N/2 · log det(2πe Σ) - weight · parameters, where Σ is the child's residual covariance."""
 
-    def __init__(self, dimensions: Dimensions, total: float, weight: float, wary: bool) -> None:
-        """If `wary`, the penalty grows as a regression uses up the rows, as in the corrected AIC."""
-        self.dimensions, self.total, self.weight, self.wary = dimensions, total, weight, wary
+    def __init__(self, dimensions: Dimensions, total: float, weight: float, corrected: bool) -> None:
+        """If `corrected`, the penalty grows as a regression uses up the rows, as in the corrected AIC."""
+        self.dimensions, self.total, self.weight, self.corrected = dimensions, total, weight, corrected
         self.effort = 2000.0
 
     @classmethod
     def gaussian(cls, table: Table, weight: float) -> Self:
         """For a table of numbers: the likelihood of a linear Gaussian network."""
-        return cls(_measure(table, list(table.cells), {}), table.total, weight, wary=False)
+        return cls(_measure(table, list(table.cells), {}), table.total, weight, corrected=False)
 
     @classmethod
     def additive(cls, table: Table, weight: float) -> Self:
@@ -59,14 +60,14 @@ class LinearScore(KernelScore):
             return values if node in indicators else _normalised(values, table.weights)
 
         columns = parallel_map(prepare, range(len(table.schema)))
-        return cls(_measure(table, columns, indicators), table.total, weight, wary=True)
+        return cls(_measure(table, columns, indicators), table.total, weight, corrected=True)
 
     def _fill(self, children: Ints, parents: Ints, others: Ints, scores: Floats) -> None:
-        _fill(self.dimensions, self.total, self.weight, self.wary, children, parents, others, scores)
+        _fill(self.dimensions, self.total, self.weight, self.corrected, children, parents, others, scores)
 
 
 @vector_kernel
-def location(values: Floats, weights: Floats) -> tuple[float, float]:
+def mean_and_sd(values: Floats, weights: Floats) -> tuple[float, float]:
     """The mean and standard deviation; the latter is exactly 0 for a constant."""
     origin, total, shift, reach, squares = values[0], 0.0, 0.0, 1e-300, 0.0
     for row in range(len(values)):
@@ -80,14 +81,15 @@ def location(values: Floats, weights: Floats) -> tuple[float, float]:
 
 
 def standardised(values: Floats, weights: Floats) -> Floats:
-    mean, sd = location(values, weights)
+    mean, sd = mean_and_sd(values, weights)
     return (values - mean) / (sd or 1.0)
 
 
 def _normalised(values: Floats, weights: Floats) -> Floats:
     """Normal scores, unless the column is normal already: ranks would only blur its linear relations."""
     plain = standardised(values, weights)
-    ranked = standardised(normal_scores(values, weights), weights)
+    levels = mid_ranks(values, weights, np.argsort(values)).clip(1e-12, 1 - 1e-12)
+    ranked = standardised(normal.quantiles(levels), weights)
     return plain if (weights * plain) @ ranked > _NEARLY_NORMAL * weights.sum() else ranked
 
 
@@ -100,7 +102,7 @@ def _indicated(codes: Floats, weights: Floats, most: int) -> Ints:
 def _measure(table: Table, columns: list[Floats], indicators: dict[int, Ints]) -> Dimensions:
     """The moments of numbers, and of the given states of labels, a block of rows at a time."""
     weights = table.weights
-    places = [(0.0, 1.0) if node in indicators else location(c, weights) for node, c in enumerate(columns)]
+    places = [(0.0, 1.0) if node in indicators else mean_and_sd(c, weights) for node, c in enumerate(columns)]
     widths = [
         len(indicators[node]) if node in indicators else int(sd > 0) for node, (_, sd) in enumerate(places)
     ]
@@ -168,7 +170,7 @@ def _fill(
     data: Dimensions,
     total: float,
     weight: float,
-    wary: bool,
+    corrected: bool,
     children: Ints,
     parents: Ints,
     others: Ints,
@@ -178,20 +180,20 @@ def _fill(
     for f, child in enumerate(children):
         room = 2 * _MOST_INDICATORS
         for parent in parents[f]:
-            room += first[parent + 1] - first[parent] if parent != NOTHING else 0
+            room += first[parent + 1] - first[parent] if parent != NO_NODE else 0
         factor, chosen = np.empty((room, room)), np.empty(room, np.int64)
-        own, prepared, base = first[child + 1] - first[child], NOTHING, 0
+        own, prepared, base = first[child + 1] - first[child], NO_NODE, 0
         for removals in range(2):
             for i, other in enumerate(others[f]):
                 dropped = child
                 for parent in parents[f]:
                     dropped = other if parent == other else dropped
-                if other == NOTHING or (dropped != child) != removals:
+                if other == NO_NODE or (dropped != child) != removals:
                     continue
                 if prepared != dropped:
                     prepared, base = dropped, 0
                     for parent in parents[f]:
-                        if parent != NOTHING and parent != dropped:
+                        if parent != NO_NODE and parent != dropped:
                             _append(data, parent, factor, chosen, base)
                             base += first[parent + 1] - first[parent]
                 count = base
@@ -203,5 +205,5 @@ def _fill(
                     spread = own * LOG_TAU_E
                 parameters = 0.0
                 for fitted in range(count + 2, count + own + 2):
-                    parameters += fitted * (total / max(total - fitted, 0.01) if wary else 1)
+                    parameters += fitted * (total / max(total - fitted, 0.01) if corrected else 1)
                 scores[f, i] = -total * (spread / 2 + data.log_scales[child]) - weight * parameters

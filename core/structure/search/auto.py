@@ -7,41 +7,43 @@ from dataclasses import replace
 import numpy as np
 
 from webbamt.core.base.arrays import Floats
+from webbamt.core.data.configurations import Configurations
 from webbamt.core.data.schema import Schema
 from webbamt.core.data.table import Table
-from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph, arcs, children
-from webbamt.core.nodes.configurations import Configurations
 from webbamt.core.structure.scores.base import Score
-from webbamt.core.structure.scores.choice import bic_weight, counted_rows
-from webbamt.core.structure.scores.conditional import ConditionalScore
+from webbamt.core.structure.scores.conditional_gaussian import ConditionalGaussianScore
 from webbamt.core.structure.scores.linear import LEAST_VARIANCE, standardised
-from webbamt.core.structure.search.greedy import Climber
+from webbamt.core.structure.scores.named import bic_weight
+from webbamt.core.structure.search.hill_climbing import HillClimber
 
-Search = Callable[[Score, Rules], Graph]
+Search = Callable[[Score, ArcConstraints], Graph]
 _ENOUGH_ROWS = 5000
 _ROWS_PER_PARAMETER = 5
 
 
-def reconsider(table: Table, graph: Graph, rules: Rules, arc_cost: float, search: Search) -> Graph | None:
+def reconsider(
+    table: Table, graph: Graph, constraints: ArcConstraints, arc_cost: float, search: Search
+) -> Graph | None:
     """A graph that conditional Gaussian BIC prefers to this one, if the table is of that kind.
 
     An additive score misses slopes and spreads that vary with a label. The conditional score sees them, but
     overrates a number as the parent of a label, so such arcs wait for a last climb.
     """
-    table = counted_rows(table)
+    table = table.without_zero_weights()
     # The first graph may lack what makes a residual normal, so it is judged leniently and its rival strictly.
     if not _looks_gaussian(table, graph, excused=0.4):
         return None
-    score = ConditionalScore(table, bic_weight(table))
-    narrow = _labels_first(rules, table.schema)
+    score = ConditionalGaussianScore(table, bic_weight(table))
+    narrow = _labels_first(constraints, table.schema)
     rival = search(score, narrow)
-    gain = score.families(rival).sum() - score.families(graph).sum()
+    gain = score.local_scores(rival).sum() - score.local_scores(graph).sum()
     if gain - arc_cost * (len(arcs(rival)) - len(arcs(graph))) <= score.tolerance:
         return None
     if not _looks_gaussian(table, rival, excused=0.2):
         return None
-    return Climber(score, rules, rival, arc_cost).climb()
+    return HillClimber(score, constraints, rival, arc_cost).climb()
 
 
 def _looks_gaussian(table: Table, graph: Graph, excused: float) -> bool:
@@ -49,8 +51,7 @@ def _looks_gaussian(table: Table, graph: Graph, excused: float) -> bool:
     numbers = [node for node, column in enumerate(table.schema) if not column.categorical]
     if len(numbers) in (0, len(graph)):
         return False
-    if table.rows > _ENOUGH_ROWS:
-        table = table.take(table.lots(0) < _ENOUGH_ROWS / table.rows)
+    table = table.subsample(_ENOUGH_ROWS, seed=0)
     below, misfits = children(graph), 0
     for node in numbers:
         labels = [child for child in below[node] if table.schema[child].categorical]
@@ -60,13 +61,13 @@ def _looks_gaussian(table: Table, graph: Graph, excused: float) -> bool:
     return True
 
 
-def _labels_first(rules: Rules, schema: Schema) -> Rules:
+def _labels_first(constraints: ArcConstraints, schema: Schema) -> ArcConstraints:
     """The rules without arcs from a number to a label, apart from those that the expert gave."""
     labels = np.array([column.categorical for column in schema])
-    permitted = rules.permitted & (labels[:, None] | ~labels)
-    for child, parents in enumerate(rules.start):
+    permitted = constraints.permitted & (labels[:, None] | ~labels)
+    for child, parents in enumerate(constraints.start):
         permitted[list(parents), child] = True
-    return replace(rules, permitted=permitted)
+    return replace(constraints, permitted=permitted)
 
 
 def _normal(family: Table) -> bool:

@@ -9,51 +9,65 @@ import numpy as np
 from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import parallel_map
 from webbamt.core.base.progress import Progress, portion
-from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph, arcs, topological_order
-from webbamt.core.structure.scores.base import NOTHING, Score
-from webbamt.core.structure.search.greedy import STAGE, Climber
-from webbamt.core.structure.search.pool import MOST_CANDIDATES, Pool
-from webbamt.core.structure.search.reordering import CHOICE, ORDER, Landscape, improve, state_of
+from webbamt.core.structure.scores.base import NO_NODE, Score
+from webbamt.core.structure.search.hill_climbing import STAGE, HillClimber
+from webbamt.core.structure.search.parent_sets import MOST_CANDIDATES, ParentSetCache
+from webbamt.core.structure.search.reordering import (
+    CHOICE,
+    ORDER,
+    OrderSpace,
+    iterated_local_search,
+    state_of,
+)
 
 _CANDIDATES = 20
 _PASSES = 4
 _ROUNDS = 25
 _PATIENCE = 4
 _LOOK_AHEAD = 3
-_LOTS = 4099
-_SMALL_POOL = 100
+_UNIFORMS = 4099
+_SMALL_CACHE = 100
 _WORK, _WORK_PER_NODE = 6e9, 2e7  # a count, not a time, so that a slow machine finds the same graph
 
 
 def search_orders(
-    score: Score, rules: Rules, start: Graph, arc_cost: float, seed: int, progress: Progress, thorough: bool
+    score: Score,
+    constraints: ArcConstraints,
+    start: Graph,
+    arc_cost: float,
+    seed: int,
+    progress: Progress,
+    thorough: bool,
 ) -> Graph:
     """Never worse than hill climbing, which comes first and after every pass, and sees all columns."""
-    best = Climber(score, rules, start, arc_cost, portion(progress, 0, 0.3))
+    best = HillClimber(score, constraints, start, arc_cost, portion(progress, 0, 0.3))
     first_gains, generator = best.gains.copy(), np.random.default_rng(seed)
     budget = _WORK + _WORK_PER_NODE * len(start)
     best.climb()
     for number in range(_PASSES if thorough else 1):
         graph, share = best.graph, portion(progress, 1 - 0.7 / 2**number, 1 - 0.35 / 2**number)
-        pool = Pool(score, rules, _candidates(graph, rules, first_gains, best.gains), arc_cost, budget)
+        cache = ParentSetCache(
+            score, constraints, _candidates(graph, constraints, first_gains, best.gains), arc_cost, budget
+        )
         orders = [np.array(topological_order(graph))]
         if thorough:
-            orders.append(_random_order(rules.required, generator))
-        found = _search_pool(pool, graph, orders, generator, best.value, share)
+            orders.append(_random_order(constraints.required, generator))
+        found = _search_cache(cache, graph, orders, generator, best.value, share)
         if found == graph:
             break
-        rival = Climber(score, rules, found, arc_cost)
+        rival = HillClimber(score, constraints, found, arc_cost)
         rival.climb()
         if rival.value <= best.value + score.tolerance:
             break
-        best, budget = rival, pool.budget
+        best, budget = rival, cache.budget
         if budget <= 0:
             break
     return best.graph
 
 
-def _candidates(graph: Graph, rules: Rules, first_gains: Floats, gains: Floats) -> Ints:
+def _candidates(graph: Graph, constraints: ArcConstraints, first_gains: Floats, gains: Floats) -> Ints:
     """[child, slot]: its Markov blanket, then the nodes that promised most at first or promise most now."""
     size = len(graph)
     closeness = np.zeros((size, size), np.int64)
@@ -61,8 +75,8 @@ def _candidates(graph: Graph, rules: Rules, first_gains: Floats, gains: Floats) 
         closeness[np.ix_(parents, parents)] = 1
     for parent, child in arcs(graph):
         closeness[parent, child], closeness[child, parent] = 2, 3
-    free = rules.permitted.T.copy()
-    for parent, child in arcs(rules.required):
+    free = constraints.permitted.T.copy()
+    for parent, child in arcs(constraints.required):
         free[child, parent] = False
     # A descendant gains one way round without being a neighbour; a true neighbour gains both ways.
     mutual = np.minimum(gains, np.where(-np.inf < gains.T, gains.T, np.inf))
@@ -72,7 +86,7 @@ def _candidates(graph: Graph, rules: Rules, first_gains: Floats, gains: Floats) 
     best = np.argsort(np.where(free, ranks - size * closeness, size), axis=1, kind="stable")[
         :, : wanted.max()
     ]
-    return np.where(np.arange(best.shape[1]) < wanted[:, None], best, NOTHING)
+    return np.where(np.arange(best.shape[1]) < wanted[:, None], best, NO_NODE)
 
 
 def _ranks(values: Floats) -> Ints:
@@ -87,8 +101,8 @@ def _random_order(required: Graph, generator: np.random.Generator) -> Ints:
     return np.argsort(keys)
 
 
-def _search_pool(
-    pool: Pool,
+def _search_cache(
+    cache: ParentSetCache,
     graph: Graph,
     orders: list[Ints],
     generator: np.random.Generator,
@@ -96,37 +110,40 @@ def _search_pool(
     progress: Progress,
 ) -> Graph:
     """Improve some orders side by side, and return the best graph of any."""
-    size, masks = len(graph), pool.masks(graph)
+    size, masks = len(graph), cache.masks(graph)
     nodes = np.arange(size)
-    pool.explore(nodes, masks)
+    cache.explore(nodes, masks)
 
     def run(chain: tuple[Ints, Floats]) -> tuple[float, Ints, Ints]:
-        sets, (order, lots) = pool.sets, chain
+        sets, (order, uniforms) = cache.sets, chain
         visits = np.zeros(sets.masks.shape, np.int64)
-        land = Landscape(
-            sets.masks, sets.scores, pool.bits, pool.linked, pool.required, visits, pool.tolerance
+        space = OrderSpace(
+            sets.masks, sets.scores, cache.bits, cache.linked, cache.required, visits, cache.tolerance
         )
-        state = state_of(land, order)
+        state = state_of(space, order)
         # A dense graph has a large pool, which is slow to look through and gains more from exploring.
-        value = improve(land, state, lots, int(size * min(1, (_SMALL_POOL / sets.counts.mean()) ** 2)))
+        value = iterated_local_search(
+            space, state, uniforms, int(size * min(1, (_SMALL_CACHE / sets.counts.mean()) ** 2))
+        )
         visits[nodes, state[CHOICE]] += 1 << 30  # the sets in use come first
         return value, state, visits
 
     record, idle = -np.inf, 0
     for turn in range(_ROUNDS):
         values, states, visits = zip(
-            *parallel_map(run, zip(orders, generator.random((len(orders), _LOTS)), strict=True)), strict=True
+            *parallel_map(run, zip(orders, generator.random((len(orders), _UNIFORMS)), strict=True)),
+            strict=True,
         )
         orders, idle = [state[ORDER] for state in states], idle + 1
         for value, state in zip(values, states, strict=True):
-            if value > record + pool.tolerance:
-                record, idle, masks = value, 0, pool.sets.masks[nodes, state[CHOICE]]
+            if value > record + cache.tolerance:
+                record, idle, masks = value, 0, cache.sets.masks[nodes, state[CHOICE]]
         progress(STAGE, turn / _ROUNDS, max(record, shown))
-        if idle == _PATIENCE or pool.budget <= 0:
+        if idle == _PATIENCE or cache.budget <= 0:
             break
         if idle == 1:
-            pool.look_ahead(masks, _LOOK_AHEAD)
+            cache.look_ahead(masks, _LOOK_AHEAD)
         else:
             per_node = np.clip(np.bitwise_count(masks).mean() ** 2 / 2, 2.5, 40)
-            pool.explore_visited(np.sum(visits, axis=0), int(size * per_node))
-    return pool.graph(masks)
+            cache.explore_visited(np.sum(visits, axis=0), int(size * per_node))
+    return cache.graph(masks)

@@ -9,10 +9,10 @@ from webbamt.core.base.compute import kernel
 
 ORDER, PLACE, BEFORE, CHOICE = range(4)
 """The rows of a state: the nodes in order; then by node its place, its earlier candidates, and its set."""
-_MOST_SHAKEN = 8
+_MAX_PERTURBED = 8
 
 
-class Landscape(NamedTuple):
+class OrderSpace(NamedTuple):
     masks: Ints
     scores: Floats
     bits: Ints
@@ -42,20 +42,20 @@ def _rechoose(masks: Ints, node: int, choice: int, allowed: int, bit: int) -> in
 
 
 @kernel
-def state_of(land: Landscape, order: Ints) -> Ints:
+def state_of(space: OrderSpace, order: Ints) -> Ints:
     state = np.zeros((4, len(order)), np.int64)
     for place, node in enumerate(order):
         state[ORDER, place], state[PLACE, node] = node, place
         for earlier in order[:place]:
-            state[BEFORE, node] |= land.bits[node, earlier]
-        state[CHOICE, node] = _first_within(land.masks, node, state[BEFORE, node], 0)
+            state[BEFORE, node] |= space.bits[node, earlier]
+        state[CHOICE, node] = _first_within(space.masks, node, state[BEFORE, node], 0)
     return state
 
 
 @kernel
-def _best_place(land: Landscape, state: Ints, node: int, lot: float) -> tuple[int, float]:
-    """Where the node does best, and the gain. `lot` picks among equal places, to roam equivalent graphs."""
-    masks, scores, bits, linked, required, visits, tolerance = land
+def _best_place(space: OrderSpace, state: Ints, node: int, uniform: float) -> tuple[int, float]:
+    """The node's best position and its gain. `uniform` breaks ties, so as to roam among equivalent graphs."""
+    masks, scores, bits, linked, required, visits, tolerance = space
     home = state[PLACE, node]
     best, record, ties = home, 0.0, 1
     for step in (-1, 1):
@@ -82,16 +82,16 @@ def _best_place(land: Landscape, state: Ints, node: int, lot: float) -> tuple[in
                 best, record, ties = place, gain, 1
             elif gain > record - tolerance:
                 ties += 1
-                lot *= ties
-                best = place if lot < 1 else best
-                lot = lot if lot < 1 else (lot - 1) / (ties - 1)
+                uniform *= ties
+                best = place if uniform < 1 else best
+                uniform = uniform if uniform < 1 else (uniform - 1) / (ties - 1)
     return best, record
 
 
 @kernel
-def _shift(land: Landscape, state: Ints, node: int, target: int, restless: Bools) -> None:
+def _shift(space: OrderSpace, state: Ints, node: int, target: int, active: Bools) -> None:
     """Move a node as near to a place as required arcs let it. Nodes whose parents change turn restless."""
-    masks, bits, linked, required = land.masks, land.bits, land.linked, land.required
+    masks, bits, linked, required = space.masks, space.bits, space.linked, space.required
     place = state[PLACE, node]
     step = 1 if target > place else -1
     while place != target:
@@ -107,67 +107,67 @@ def _shift(land: Landscape, state: Ints, node: int, target: int, restless: Bools
                     state[BEFORE, child] ^= bit
                     choice = _rechoose(masks, child, state[CHOICE, child], state[BEFORE, child], bit)
                     if choice != state[CHOICE, child]:
-                        state[CHOICE, child], restless[child], restless[parent] = choice, True, True
+                        state[CHOICE, child], active[child], active[parent] = choice, True, True
         state[ORDER, place], state[PLACE, other] = other, place
         place += step
     state[ORDER, place], state[PLACE, node] = node, place
 
 
 @kernel
-def _draw(lots: Floats, drawn: Ints) -> float:
+def _draw(uniforms: Floats, drawn: Ints) -> float:
     """The next of some uniform numbers, which are used round and round."""
     drawn[0] += 1
-    return float(lots[drawn[0] % len(lots)])
+    return float(uniforms[drawn[0] % len(uniforms)])
 
 
 @kernel
-def _walk(land: Landscape, state: Ints, lots: Floats, drawn: Ints, path: Ints) -> None:
+def _walk(space: OrderSpace, state: Ints, uniforms: Floats, drawn: Ints, path: Ints) -> None:
     """Fill the path with a random walk along the arcs of the current graph, either way."""
-    masks, bits = land.masks, land.bits
-    node = int(_draw(lots, drawn) * len(bits))
+    masks, bits = space.masks, space.bits
+    node = int(_draw(uniforms, drawn) * len(bits))
     near = np.empty(len(bits), np.int64)
     for i in range(len(path)):
         path[i], count, own = node, 0, masks[node, state[CHOICE, node]]
         for other in range(len(bits)):
-            if land.linked[node, other]:
+            if space.linked[node, other]:
                 near[count] = other
                 count += (
                     own & bits[node, other] | masks[other, state[CHOICE, other]] & bits[other, node]
                 ) != 0
         if count:
-            node = near[int(_draw(lots, drawn) * count)]
+            node = near[int(_draw(uniforms, drawn) * count)]
 
 
 @kernel
-def improve(land: Landscape, state: Ints, lots: Floats, shakes: int) -> float:
+def iterated_local_search(space: OrderSpace, state: Ints, uniforms: Floats, perturbations: int) -> float:
     """Iterated local search: shake a few neighbours, let them settle, and keep the order if it is no worse.
 
     Changes the state in place, and returns its score.
     """
-    size, record = len(land.bits), -np.inf
-    trial, restless = state.copy(), np.ones(size, np.bool_)
-    drawn, path = np.zeros(1, np.int64), np.empty(_MOST_SHAKEN, np.int64)
-    for shake in range(shakes + 1):
-        if shake:
-            length = 2 + int(_draw(lots, drawn) * (_MOST_SHAKEN - 1))
-            _walk(land, trial, lots, drawn, path[:length])
+    size, record = len(space.bits), -np.inf
+    trial, active = state.copy(), np.ones(size, np.bool_)
+    drawn, path = np.zeros(1, np.int64), np.empty(_MAX_PERTURBED, np.int64)
+    for perturbation in range(perturbations + 1):
+        if perturbation:
+            length = 2 + int(_draw(uniforms, drawn) * (_MAX_PERTURBED - 1))
+            _walk(space, trial, uniforms, drawn, path[:length])
             for node in path[:length]:
-                _shift(land, trial, node, trial[PLACE, path[int(_draw(lots, drawn) * length)]], restless)
+                _shift(space, trial, node, trial[PLACE, path[int(_draw(uniforms, drawn) * length)]], active)
         idle = 0
         while idle < 2:  # one sweep without gain may still have crossed a plateau
             idle += 1
-            offset = int(_draw(lots, drawn) * size)
+            offset = int(_draw(uniforms, drawn) * size)
             for i in range(size):
                 node = (i + offset) % size
-                if restless[node]:
-                    target, gain = _best_place(land, trial, node, _draw(lots, drawn))
-                    _shift(land, trial, node, target, restless)
-                    idle = 0 if gain > land.tolerance else idle
+                if active[node]:
+                    target, gain = _best_place(space, trial, node, _draw(uniforms, drawn))
+                    _shift(space, trial, node, target, active)
+                    idle = 0 if gain > space.tolerance else idle
         value = 0.0
         for node in range(size):
-            value += land.scores[node, trial[CHOICE, node]]
-            restless[node] = False
-        source, copy = (trial, state) if value > record - land.tolerance else (state, trial)
+            value += space.scores[node, trial[CHOICE, node]]
+            active[node] = False
+        source, copy = (trial, state) if value > record - space.tolerance else (state, trial)
         record = max(record, value)
         for row in range(4):
             for node in range(size):

@@ -6,11 +6,11 @@ from sklearn.metrics import roc_auc_score
 
 from tests.support import posteriors as known
 from tests.support.tables import label, number, table
-from webbamt.core.analysis.anomalies import UNUSUAL, find_anomalies
+from webbamt.core.analysis import UNUSUAL, find_anomalies
 from webbamt.core.analysis.tails import tail_log_odds
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.io import model_file
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 
 
 def test_log_odds_are_those_of_a_logistic_through_the_quantiles():

@@ -3,7 +3,7 @@ from pydantic import ValidationError
 
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.plain import explain
-from webbamt.core.inference.question import Question
+from webbamt.core.inference import Question
 from webbamt.core.io.reading.options import ReadOptions
 
 MANY = 5000

@@ -10,9 +10,8 @@ from webbamt.core.base.errors import InputError
 from webbamt.core.data.intervals import intervals
 from webbamt.core.data.schema import Column
 from webbamt.core.data.values import from_cell, to_cell
-from webbamt.core.inference.evidence import Evidence
-from webbamt.core.inference.question import Scenario
-from webbamt.core.io.formats.bins import Bins
+from webbamt.core.inference import Evidence, Scenario
+from webbamt.core.io.formats.discretisation import Bins
 from webbamt.core.io.formats.names import _identifier
 from webbamt.core.io.reading.matching import read_against
 
@@ -104,7 +103,7 @@ def test_a_range_takes_the_intervals_within_it_and_splits_none():
     network = known.network((label("age", ["<5", "5-12", "12-20", "21+"]), [], [0.25] * 4))
 
     def chosen(**ends):
-        return Evidence.of(network, Scenario(evidence={"age": ends})).limits[0].tolist()
+        return Evidence.of(network, Scenario(evidence={"age": ends})).restrictions[0].tolist()
 
     assert chosen(min=5) == [0, 1, 1, 1]
     assert chosen(min=5, max=12) == [0, 1, 0, 0]

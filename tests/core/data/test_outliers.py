@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.tables import drawn, label, number, table
-from webbamt.core.analysis.quality.report import quality_report
+from webbamt.core.analysis import quality_report
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.outliers import find_outliers
 from webbamt.core.io.reading.dataset import read_table
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 
 
 def trips(rows, seed=0):
@@ -66,8 +66,8 @@ def test_a_typo_does_not_bend_the_model(rows, place):
     sample = drawn(network, 4000)[1]
     assert sample.mean() == pytest.approx(clean.mean(), abs=2)
     assert sample.std() == pytest.approx(clean.std(), rel=0.2)
-    assert "minutes: Learned without 1 value" in network.findings.notes[0]
-    assert len(network.findings.notes) == 1
+    assert "minutes: Learned without 1 value" in network.learning_report.notes[0]
+    assert len(network.learning_report.notes) == 1
 
 
 @pytest.mark.parametrize("place", range(0, 200, 10))

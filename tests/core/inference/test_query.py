@@ -12,12 +12,10 @@ from tests.support import posteriors as known
 from tests.support.tables import label, number
 from webbamt.core.base.errors import InputError
 from webbamt.core.data.schema import Column
-from webbamt.core.graph.report import Arc, Findings
+from webbamt.core.graph.report import Arc, LearningReport
+from webbamt.core.inference import Question, answer
 from webbamt.core.inference.exact import discrete
-from webbamt.core.inference.query import answer
-from webbamt.core.inference.question import Question
-from webbamt.core.nodes.exact import Recoding
-from webbamt.core.nodes.tabular import Tabular
+from webbamt.core.nodes import Recoding, Tabular
 
 seeds = st.integers(0, 10**6)
 
@@ -106,7 +104,7 @@ def test_exact_answers_match_brute_force(cached, seed):
     }
     with pytest.MonkeyPatch.context() as patch:
         if not cached:
-            patch.setattr(discrete, "whole", lambda network: None)
+            patch.setattr(discrete, "compiled_tree", lambda network: None)
         if not masses.any():
             with pytest.raises(InputError, match="probability zero"):
                 ask(network, **question)
@@ -160,8 +158,8 @@ def test_linear_gaussian_answers_match_the_joint_normal(seed):
 def test_states_with_linear_numbers_are_exact():
     network = known.network(
         (label("kind"), [], [0.7, 0.3]),
-        (number("x"), ["kind"], lambda kind: [(1, 3 * kind, 1 + kind)]),
-        (number("y"), ["kind", "x"], lambda kind, x: [(1, (2 - kind) * x, 1)]),
+        (number("x"), ["kind"], known.lines((2,), [[0], [3]], [1, 2])),
+        (number("y"), ["kind", "x"], known.lines((2, 0), [[0, 2], [0, 1]], [1, 1])),
     )
     result = ask(network, evidence={"y": 2})
     masses = np.array([0.7, 0.3]) * norm.pdf(2, [0, 3], math.sqrt(5))
@@ -173,7 +171,7 @@ def test_states_with_linear_numbers_are_exact():
 
 
 def test_a_bound_that_bites_is_sampled_and_not_ignored():
-    result = ask(known.network((number("x", lower=0), [], lambda: [(1, 0, 1)])))
+    result = ask(known.network((number("x", lower=0), [], known.line([0], 1, lower=0))))
     assert result.method == "sampled"
     assert result.marginals["x"].mean == pytest.approx(
         math.sqrt(2 / math.pi), abs=4 * result.marginals["x"].error
@@ -263,7 +261,7 @@ def test_an_intervention_names_the_unsettled_arcs_that_matter():
         (label("e"), ["d"], noisy),
     )
     arcs = tuple(Arc(parent=parent, child=child, settled=False) for parent, child in ("ab", "bc", "de"))
-    network = replace(network, findings=Findings(arcs=arcs))
+    network = replace(network, learning_report=LearningReport(arcs=arcs))
 
     def named(**question):
         return [arc.parent + arc.child for arc in ask(network, **question).unsettled_arcs]

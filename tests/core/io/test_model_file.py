@@ -7,7 +7,7 @@ from tests.support.tables import drawn, label, number, table
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.io.model_file import dumps, loads
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 
 
 @pytest.fixture(scope="module")

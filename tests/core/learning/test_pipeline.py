@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 from tests.support.tables import arc_names, drawn, label, number, table
-from webbamt.core.analysis.description import describe
+from webbamt.core.analysis import describe
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.table import Table
 from webbamt.core.io.model_file import dumps, loads
-from webbamt.core.learning.pipeline import learn, validate
+from webbamt.core.learning import learn, validate
 
 SETTINGS = {
     "best": {},
@@ -106,7 +106,7 @@ def test_units_and_outliers_leave_results_finite_and_the_graph_alone(settings):
         pairs = zip("xzyw", (x * unit + offset, 2 * x * unit, y / unit, w), strict=True)
         network = learn(table(*((number(name), cells) for name, cells in pairs)), LearnOptions(**settings))
         assert np.isfinite(drawn(network, 500)).all()
-        assert np.isfinite(network.findings.score.value)
+        assert np.isfinite(network.learning_report.score.value)
         return network.graph
 
     assert graph(1, 0) == graph(1e12, 1e12) == graph(1e-12, 0)

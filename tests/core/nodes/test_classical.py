@@ -8,12 +8,12 @@ from sklearn.mixture import GaussianMixture as Oracle
 
 from tests.support.tables import label, number, table
 from webbamt.core.base.options import LearnOptions
-from webbamt.core.nodes.configurations import Configurations
+from webbamt.core.data.configurations import Configurations
+from webbamt.core.nodes import Tabular
 from webbamt.core.nodes.gaussian import Gaussian
 from webbamt.core.nodes.logit import Logit
 from webbamt.core.nodes.mixture import GaussianMixture
-from webbamt.core.nodes.mixture_em import run_em
-from webbamt.core.nodes.tabular import Tabular
+from webbamt.core.nodes.mixture_em import mixture_em
 
 PLAIN = LearnOptions(smoothing=0)
 
@@ -67,7 +67,7 @@ def test_mixture_em_matches_scikit_learn_from_the_same_start(size):
     priors, means, covariances = np.full(3, 1 / 3), points[:, :3].T.copy(), np.tile(np.eye(size), (3, 1, 1))
     start = {"weights_init": priors.copy(), "means_init": means.copy(), "precisions_init": covariances.copy()}
     oracle = Oracle(3, max_iter=15, tol=0, reg_covar=1e-6, **start).fit(np.repeat(points.T, counts, axis=0))
-    likelihood = run_em(
+    likelihood = mixture_em(
         points, counts.astype(float), priors, means, covariances, np.full(size, 1e-6), 15, 0.0
     )
     assert likelihood / counts.sum() == pytest.approx(oracle.lower_bound_, abs=1e-9)

@@ -8,20 +8,17 @@ import numpy as np
 import pytest
 
 from tests.support.tables import drawn, label, number, table
-from webbamt.core.analysis.description import describe
+from webbamt.core.analysis import describe
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.distributions import deferred
 from webbamt.core.distributions.sparse import SparseCells
-from webbamt.core.inference.query import answer
-from webbamt.core.inference.question import Question
+from webbamt.core.inference import Question, answer
 from webbamt.core.io.model_file import dumps, loads
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 from webbamt.core.network import Network
-from webbamt.core.nodes import logit, tabular
+from webbamt.core.nodes import Presence, Tabular, logit, tabular
 from webbamt.core.nodes.logit import Logit
-from webbamt.core.nodes.presence import Presence
-from webbamt.core.nodes.tabular import Tabular
 
 
 def family(rows=400):
@@ -71,10 +68,10 @@ def test_em_from_sparse_tables_ends_as_from_dense_ones(monkeypatch):
     rows = family()
     rows.cells[0, ::9] = rows.cells[1, ::13] = np.nan
     options = LearnOptions(search="none", constraints={"required": [["a", "c"], ["b", "c"]]})
-    dense = learn(rows, options).findings.em.trace
+    dense = learn(rows, options).learning_report.em.trace
     monkeypatch.setattr(tabular, "DENSE_CELLS", 0)
     monkeypatch.setattr("webbamt.core.learning.em.parameters.DENSE_CELLS", 0)
-    sparse = learn(rows, options).findings.em.trace
+    sparse = learn(rows, options).learning_report.em.trace
     assert sparse[0] == pytest.approx(dense[0])
     assert sparse[-1] == pytest.approx(dense[-1], rel=0.01)
 

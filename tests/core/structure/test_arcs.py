@@ -8,19 +8,19 @@ from hypothesis import strategies as st
 
 from tests.support.structure import acyclic, drawn, orientations, random_graph, table_of
 from webbamt.core.base.options import LearnOptions
-from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import arcs, from_arcs
 from webbamt.core.graph.equivalence import distance, settled_arcs
-from webbamt.core.structure.arcs import assess
-from webbamt.core.structure.arcs.bootstrap import resample, resample_graphs, summarise
+from webbamt.core.structure import assess_arcs, resample_graphs, summarise_bootstrap
+from webbamt.core.structure.arcs.bootstrap import resample
 
 
 def rules_of(table, **settings):
-    return Rules.of(table.schema, LearnOptions(**settings))
+    return ArcConstraints.of(table.schema, LearnOptions(**settings))
 
 
 def strengths(table, graph):
-    return [arc.strength for arc in assess(table, graph, rules_of(table))]
+    return [arc.strength for arc in assess_arcs(table, graph, rules_of(table))]
 
 
 def colliders(graph):
@@ -34,9 +34,9 @@ def test_settled_arcs_are_those_of_every_equivalent_graph(seed, picks):
     graph = random_graph(5, seed, most=4)
     known = {arcs(graph)[pick % len(arcs(graph))] for pick in picks if any(graph)}
     forbidden = [[chr(65 + b), chr(65 + a)] for a, b in known]
-    rules = rules_of(table_of(np.zeros((5, 1)), [0] * 5), constraints={"forbidden": forbidden})
+    constraints = rules_of(table_of(np.zeros((5, 1)), [0] * 5), constraints={"forbidden": forbidden})
     alike = [set(arcs(other)) for other in orientations(graph) if colliders(other) == colliders(graph)]
-    assert settled_arcs(graph, rules) == set.intersection(*(pairs for pairs in alike if known <= pairs))
+    assert settled_arcs(graph, constraints) == set.intersection(*(pairs for pairs in alike if known <= pairs))
 
 
 def test_distance_counts_pairs_between_classes():
@@ -47,9 +47,9 @@ def test_distance_counts_pairs_between_classes():
 def test_an_expert_settles_what_the_data_cannot():
     chain = ((), (0,), (1,))
     table = drawn(chain, [0, 0, 0], 200)
-    assert [arc.settled for arc in assess(table, chain, rules_of(table))] == [False, False]
+    assert [arc.settled for arc in assess_arcs(table, chain, rules_of(table))] == [False, False]
     for constraints in ({"roots": ["A"]}, {"required": [["A", "B"]]}):
-        assert all(arc.settled for arc in assess(table, chain, rules_of(table, constraints=constraints)))
+        assert all(arc.settled for arc in assess_arcs(table, chain, rules_of(table, constraints=constraints)))
 
 
 def test_strength_among_normal_numbers_is_the_partial_correlation():
@@ -100,16 +100,20 @@ def test_resamples_can_be_shared_out():
 
 def test_presence_and_direction_are_told_apart():
     table = drawn(((),) * 3, [0] * 3, 50)
-    collider, rules = ((), (), (0, 1)), rules_of(table)
+    collider, constraints = ((), (), (0, 1)), rules_of(table)
     graphs = [collider, ((2,), (), ()), ((), (), (0,)), ((), (), ())]
-    rated, report = summarise(table.schema, assess(table, collider, rules), graphs, rules)
+    rated, report = summarise_bootstrap(
+        table.schema, assess_arcs(table, collider, constraints), graphs, constraints
+    )
     assert [(arc.presence, arc.direction) for arc in rated] == [(0.75, 2 / 3), (0.25, 1)]
     assert [(arc.parent, arc.child) for arc in report.averaged] == [("A", "C")]
 
 
 def test_the_averaged_network_has_no_cycle():
     table, ring = drawn(((),) * 3, [0] * 3, 50), [(0, 1), (1, 2), (2, 0)]
-    rules = rules_of(table, constraints={"allowed": [["A", "B"], ["B", "C"], ["C", "A"]]})
-    report = summarise(table.schema, (), [from_arcs(3, pair) for pair in combinations(ring, 2)], rules)[1]
+    constraints = rules_of(table, constraints={"allowed": [["A", "B"], ["B", "C"], ["C", "A"]]})
+    report = summarise_bootstrap(
+        table.schema, (), [from_arcs(3, pair) for pair in combinations(ring, 2)], constraints
+    )[1]
     assert len(report.averaged) == 2
     assert acyclic(from_arcs(3, [(ord(arc.parent) - 65, ord(arc.child) - 65) for arc in report.averaged]))

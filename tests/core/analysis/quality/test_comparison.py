@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 from tests.support.exchange import random_tables
-from webbamt.core.analysis.quality.comparison import compare
-from webbamt.core.graph.report import Arc, Findings
+from webbamt.core.analysis import compare
+from webbamt.core.graph.report import Arc, LearningReport
 
 
 def network(**parents):
@@ -22,5 +22,5 @@ def test_arcs_are_matched_by_name():
 
 def test_arcs_keep_their_findings():
     arc = Arc(parent="a", child="b", strength=0.5, settled=False)
-    first = replace(network(a="", b="a"), findings=Findings(arcs=(arc,)))
+    first = replace(network(a="", b="a"), learning_report=LearningReport(arcs=(arc,)))
     assert compare(first, network(a="b", b="")).reversed == (arc,)

@@ -3,9 +3,8 @@ import math
 import numpy as np
 import pytest
 
+from webbamt.core.analysis import Report, quality_report
 from webbamt.core.analysis.quality import report as module
-from webbamt.core.analysis.quality.report import quality_report
-from webbamt.core.analysis.quality.results import Report
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.schema import Column

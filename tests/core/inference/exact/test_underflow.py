@@ -12,15 +12,18 @@ from tests.support.posteriors import agreeing, line, network, random_graph
 from tests.support.tables import label, number
 from webbamt.core.base.errors import InputError
 from webbamt.core.data.table import Table
-from webbamt.core.inference.evidence import Evidence
-from webbamt.core.inference.exact import counts, discrete
-from webbamt.core.inference.exact.linear import solve_linear
-from webbamt.core.inference.given import sample_given
-from webbamt.core.inference.query import answer
-from webbamt.core.inference.question import Question
+from webbamt.core.inference import (
+    Evidence,
+    Question,
+    answer,
+    complete,
+    log_likelihoods,
+    predict_cells,
+    sample_given,
+)
+from webbamt.core.inference.exact import discrete, expected_counts
+from webbamt.core.inference.exact.gaussian import solve_gaussian
 from webbamt.core.inference.rows import batches as rows
-from webbamt.core.inference.rows.cells import log_likelihoods, predict_cells
-from webbamt.core.inference.rows.completion import complete
 
 SIZE = 9
 cases = given(st.integers(0, 10**6))
@@ -65,14 +68,15 @@ def test_the_engines_of_queries(seed):
     cells, posterior, log_evidence = enumerated(net, row)
     evidence = Evidence.of(net, question(net, row))
     for solution in (
-        discrete.solve_whole(evidence),
+        discrete.solve_compiled(evidence),
         discrete.solve_discrete(evidence, range(SIZE)),
-        solve_linear(Evidence.of(mixed, question(net, row)), range(SIZE + 1)),
+        solve_gaussian(Evidence.of(mixed, question(net, row)), range(SIZE + 1)),
     ):
         assert solution.log_evidence == pytest.approx(log_evidence, abs=1e-9)
         for node in range(3):
             expected = np.bincount(cells[node], posterior)
-            np.testing.assert_allclose(solution.probabilities[node], expected, rtol=1e-9, atol=1e-300)
+            found = list(solution.marginals([node])[node].probabilities.values())
+            np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-300)
 
 
 @pytest.mark.parametrize("by_tree", [False, True])
@@ -83,7 +87,7 @@ def test_the_engines_of_rows(by_tree, seed):
     net = network(*nodes)
     cells, posterior, log_evidence = enumerated(net, row)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(rows, "EFFORT", rows.Effort(1 if by_tree else 512, 40, 128))
+        patch.setattr(rows, "ROW_BUDGET", rows.Budget(1 if by_tree else 512, 40, 128))
         assert log_likelihoods(net, row[:, None])[0] == pytest.approx(log_evidence, abs=1e-9)
         for node in range(3):
             forecast = predict_cells(net, row[:, None], node)
@@ -99,9 +103,9 @@ def test_the_engines_of_em(seed):
     net = network(*nodes)
     cells, posterior, log_evidence = enumerated(net, row)
     table = Table.of(net.schema, row[:, None])
-    by_group = counts.CountPlan.of(net, table)
-    by_tree = counts.CountPlan(
-        by_group.families, 0 * by_group.settled, [], by_group.tree, [table], by_group.grids
+    by_group = expected_counts.ExpectedCounts.of(net, table)
+    by_tree = expected_counts.ExpectedCounts(
+        by_group.families, 0 * by_group.observed_counts, [], by_group.tree, [table], by_group.grids
     )
     for plan in (by_group, by_tree):
         found, log_likelihood = plan.expected_counts(net)

@@ -6,8 +6,8 @@ from scipy.stats import norm
 
 from tests.support import posteriors as known
 from tests.support.tables import drawn, label, number
-from webbamt.core.analysis.anomalies import find_anomalies
-from webbamt.core.inference.rows.cells import impute_cells, log_likelihoods, predict_cells
+from webbamt.core.analysis import find_anomalies
+from webbamt.core.inference import impute_cells, log_likelihoods, predict_cells
 from webbamt.core.io import model_file
 
 NAN = np.nan

@@ -7,9 +7,8 @@ from tests.support import posteriors as known
 from tests.support.tables import drawn, label
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.table import Table
-from webbamt.core.inference.exact.counts import CountPlan
-from webbamt.core.inference.rows.completion import complete
-from webbamt.core.nodes.tabular import Tabular
+from webbamt.core.inference import ExpectedCounts, complete
+from webbamt.core.nodes import Tabular
 
 seeds = st.integers(0, 10**6)
 
@@ -52,7 +51,7 @@ def test_expected_counts_match_brute_force(seed, share):
     network = known.random_discrete(seed, size=8, zeros=0.2)
     table = incomplete(network, 30, share, seed)
     cells, expected, log_likelihood = brute_force(network, table)
-    counts, total = CountPlan.of(network, table).expected_counts(network)
+    counts, total = ExpectedCounts.of(network, table).expected_counts(network)
     assert total == pytest.approx(log_likelihood, abs=1e-9)
     for node, found in enumerate(counts):
         assert found == pytest.approx(family_counts(network, node, cells, expected), abs=1e-9)
@@ -66,12 +65,12 @@ def test_expected_counts_follow_a_table_that_stores_only_seen_configurations():
         (schema[0], [], [0.5, 0.5]), (schema[1], ["a"], np.eye(2)), (schema[2], "ab", sparse)
     )
     table = Table.of(schema, np.array([[np.nan], [np.nan], [0]]))
-    counts, _ = CountPlan.of(network, table).expected_counts(network)
+    counts, _ = ExpectedCounts.of(network, table).expected_counts(network)
     assert counts[2] == pytest.approx(np.array([[2 / 3, 0], [1 / 3, 0]]))
 
 
 def test_there_is_no_count_plan_for_other_models():
-    assert CountPlan.of(known.bent(), incomplete(known.bent(), 5, 0.2, 0)) is None
+    assert ExpectedCounts.of(known.bent(), incomplete(known.bent(), 5, 0.2, 0)) is None
 
 
 def test_drawn_completions_of_states_average_to_the_posterior():
@@ -125,4 +124,4 @@ def test_an_impossible_row_is_completed_and_keeps_the_total_finite():
     result = complete(network, table, 2, 0)
     assert np.bincount(result.table.origins, result.table.weights) == pytest.approx([1, 1])
     assert -np.inf < result.log_likelihood < -1000
-    assert CountPlan.of(network, table).expected_counts(network)[1] == result.log_likelihood
+    assert ExpectedCounts.of(network, table).expected_counts(network)[1] == result.log_likelihood

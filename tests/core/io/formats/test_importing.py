@@ -86,7 +86,7 @@ def assert_lawn(network):
     assert network.schema[1].states == ("calm", "fresh", "gale")
     assert network.graph == ((), (), (0, 1))
     assert network.conditionals[2].probabilities.reshape(2, 3, 2).tolist() == WET
-    assert network.findings.notes == ()
+    assert network.learning_report.notes == ()
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -110,7 +110,7 @@ def test_bif_states_as_other_programs_leave_them(state):
 def test_windows_code_pages(state, encoding):
     network = read_network(NET.replace("gale", state).encode(encoding))
     assert network.schema[1].states[2] == state
-    assert encoding in network.findings.notes[0]
+    assert encoding in network.learning_report.notes[0]
 
 
 def test_parents_in_any_order():
@@ -141,13 +141,13 @@ def test_unlabelled_hugin_states(attributes, states):
 def test_hugin_potential_without_data_is_uniform_and_noted():
     network = read(NET.replace("data = (0.8 0.2);", ""))
     assert network.conditionals[0].probabilities.tolist() == [[0.5, 0.5]]
-    assert "'rain'" in network.findings.notes[0]
+    assert "'rain'" in network.learning_report.notes[0]
 
 
 def test_rounded_rows_are_scaled_and_noted():
     network = read(BIF.replace("0.5, 0.3, 0.2", "0.33, 0.33, 0.33"))
     assert network.conditionals[1].probabilities[0] == pytest.approx([1 / 3] * 3, abs=1e-15)
-    assert "'wind'" in network.findings.notes[0]
+    assert "'wind'" in network.learning_report.notes[0]
 
 
 @pytest.mark.parametrize(

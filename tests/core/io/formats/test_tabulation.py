@@ -7,12 +7,12 @@ from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.schema import NOT_APPLICABLE, Column
 from webbamt.core.data.table import Table
-from webbamt.core.inference.forward import sample
+from webbamt.core.inference import sample
 from webbamt.core.io.formats.discrete import to_network
 from webbamt.core.io.formats.tabulation import tabulate
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 from webbamt.core.network import Network
-from webbamt.core.nodes.constant import Constant
+from webbamt.core.nodes import Constant
 
 
 def upper_ends(node):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from tests.support.tables import arc_names, drawn, label, number, table
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
-from webbamt.core.learning.em import parameters, structure
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
+from webbamt.core.learning.em import parameters, structural
 
 ANSWERS = table((label("A", ["wrong", "right"]), np.arange(100_000) < 44_014))
 
@@ -20,7 +20,7 @@ def knowledge(right_if_known=1.0, right_if_not=0.2, **em):
     start = {"K": [{"probabilities": {"yes": 0.001, "no": 0.999}}]}
     em = {"initial": start, "tolerance": 1e-6, **em}
     network = learn(ANSWERS, LearnOptions(hidden={"K": ["no", "yes"]}, fixed={"A": rows}, smoothing=0, em=em))
-    return network.conditionals[1].probabilities[0, 1], network.findings
+    return network.conditionals[1].probabilities[0, 1], network.learning_report
 
 
 def test_the_knowledge_example_takes_the_steps_of_a_hand_calculation():
@@ -56,8 +56,8 @@ def test_a_hidden_variable_leaves_the_symmetric_point_and_bic_finds_its_states()
     assert network.schema[-1].size == 3
     assert arc_names(network) == {("H", f"c{j}") for j in range(5)}
     np.testing.assert_allclose(network.conditionals[0].probabilities.max(axis=1), 0.75 + 0.25 / 3, atol=0.05)
-    assert len(network.findings.em.restarts) == 5
-    assert not any("cannot identify" in note for note in network.findings.notes)
+    assert len(network.learning_report.em.restarts) == 5
+    assert not any("cannot identify" in note for note in network.learning_report.notes)
 
 
 def test_a_hidden_variable_finds_clusters_of_numbers():
@@ -76,7 +76,7 @@ def test_a_hidden_variable_finds_clusters_of_numbers():
 )
 def test_a_hidden_variable_that_the_data_cannot_identify_is_said_to_be_so(rows):
     network = learn(rows, LearnOptions(hidden={"H": 2}, search="none"))
-    assert any("cannot identify the hidden variable 'H'" in note for note in network.findings.notes)
+    assert any("cannot identify the hidden variable 'H'" in note for note in network.learning_report.notes)
 
 
 @settings(max_examples=8)
@@ -85,7 +85,7 @@ def test_exact_em_never_lowers_the_likelihood(seed):
     rows = classes(2, 4, 300, seed)
     rows.cells[np.random.default_rng(seed).random(rows.cells.shape) < 0.2] = np.nan
     options = LearnOptions(hidden={"H": 2}, search="none", smoothing=0, seed=seed, em={"restarts": 0})
-    assert np.diff(learn(rows, options).findings.em.trace).min() > -1e-8
+    assert np.diff(learn(rows, options).learning_report.em.trace).min() > -1e-8
 
 
 @pytest.mark.parametrize("preset", ["best", "classic"])
@@ -135,7 +135,7 @@ def test_a_table_with_no_complete_row_still_shows_its_structure(preset):
         table(*((number(f"x{j}"), row) for j, row in enumerate(cells))), LearnOptions(preset=preset)
     )
     assert {frozenset((f"x{j}", f"x{j + 1}")) for j in range(4)} <= set(map(frozenset, arc_names(network)))
-    assert network.findings.rows == 600
+    assert network.learning_report.rows == 600
 
 
 def test_guessed_cells_of_a_skewed_column_keep_its_shape():
@@ -160,9 +160,9 @@ TWO_CLASSES = LearnOptions(hidden={"K": 2}, search="none", smoothing=0, em={"res
 
 
 def test_extrapolation_climbs_as_high_as_plain_em_in_fewer_steps(monkeypatch):
-    quick = learn(overlapping(2000), TWO_CLASSES).findings.em
+    quick = learn(overlapping(2000), TWO_CLASSES).learning_report.em
     monkeypatch.setattr(parameters, "_extrapolated", lambda completed, reach: completed[-1])
-    plain = learn(overlapping(2000), TWO_CLASSES).findings.em
+    plain = learn(overlapping(2000), TWO_CLASSES).learning_report.em
     assert quick.converged
     assert np.diff(quick.trace).min() > -1e-6
     assert quick.trace[-1] > plain.trace[-1] - 0.01
@@ -170,8 +170,8 @@ def test_extrapolation_climbs_as_high_as_plain_em_in_fewer_steps(monkeypatch):
 
 
 def test_a_hidden_variable_found_on_some_rows_is_finished_on_all(monkeypatch):
-    direct = learn(overlapping(2000), TWO_CLASSES).findings.em
-    monkeypatch.setattr(structure, "SCOUTED_ROWS", 400)
-    scouted = learn(overlapping(2000), TWO_CLASSES).findings.em
+    direct = learn(overlapping(2000), TWO_CLASSES).learning_report.em
+    monkeypatch.setattr(structural, "PILOT_ROWS", 400)
+    scouted = learn(overlapping(2000), TWO_CLASSES).learning_report.em
     assert scouted.restarts[0] > direct.restarts[0] / 2
     assert scouted.trace[-1] == pytest.approx(direct.trace[-1], abs=0.1)

@@ -5,11 +5,11 @@ from tests.support.tables import arc_names, drawn, label, number, table
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.graph.dag import arcs
 from webbamt.core.io import model_file
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 
 
 def labels(network):
-    return [model.label for model in network.conditionals]
+    return [model.display_name for model in network.conditionals]
 
 
 def links(network):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from webbamt.core.nodes.neural.descent import BATCH, MOMENTUM, Problem, descend, log_likelihoods
 from webbamt.core.nodes.neural.likelihood import LEAST_SD
 from webbamt.core.nodes.neural.matrix import exp
+from webbamt.core.nodes.neural.sgd import BATCH, MOMENTUM, TrainingData, descend, log_likelihoods
 
 POINTS, COMPONENTS = 2, 3
 EDGES = np.array([16, 32, 48, 64])
@@ -19,17 +19,17 @@ def case():
         [random.integers(-1, POINTS, BATCH), lows, lows + random.uniform(0.1, 1, BATCH)]
     )
     inputs = random.normal(size=(BATCH, 16))
-    problem = Problem(inputs.astype(np.float32), targets.astype(np.float32), EDGES, POINTS, COMPONENTS)
-    return problem, random.normal(0, 0.06, (48, 48)).astype(np.float32)
+    data = TrainingData(inputs.astype(np.float32), targets.astype(np.float32), EDGES, POINTS, COMPONENTS)
+    return data, random.normal(0, 0.06, (48, 48)).astype(np.float32)
 
 
-def reference(problem, weights):
-    units = problem.inputs.astype(float)
+def reference(data, weights):
+    units = data.inputs.astype(float)
     for start in (16, 32):
         units = np.hstack([units, np.maximum(units @ weights[:start, start - 16 : start], 0)])
     logits, means, spreads, _ = np.split(units @ weights[:, 32:], [5, 8, 11], axis=1)
     shares, gaussians = special.softmax(logits, axis=1), stats.norm(means, LEAST_SD + np.exp(spreads))
-    point, low, high = np.hsplit(problem.targets.astype(float), 3)
+    point, low, high = np.hsplit(data.targets.astype(float), 3)
     smooth = (shares[:, POINTS:] * (gaussians.cdf(high) - gaussians.cdf(low))).sum(axis=1)
     return np.log(np.where(point[:, 0] < 0, smooth, shares[ROWS, point[:, 0].astype(int)]))
 
@@ -44,12 +44,12 @@ def test_the_likelihood_matches_a_plain_network(case):
 
 
 def test_the_gradient_matches_finite_differences(case):
-    problem, weights = case
+    data, weights = case
     state = np.zeros((5, 48, 48), np.float32)
     state[0] = weights
-    descend(problem, state, np.zeros(48, np.float32), ROWS, np.zeros(1), 0, 1.0)
+    descend(data, state, np.zeros(48, np.float32), ROWS, np.zeros(1), 0, 1.0)
     gradient, random = state[MOMENTUM] / 0.1, np.random.default_rng(1)
     for _ in range(10):
         move = random.normal(0, 1e-6, weights.shape)
-        change = reference(problem, weights - move).sum() - reference(problem, weights + move).sum()
+        change = reference(data, weights - move).sum() - reference(data, weights + move).sum()
         assert (gradient * move).sum() == pytest.approx(change / 2, rel=0.01, abs=1e-8)

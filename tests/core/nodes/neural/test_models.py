@@ -5,7 +5,8 @@ from scipy import stats
 from tests.support.tables import label, number, table
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.randomness import uniforms
-from webbamt.core.nodes.neural.models import Experts, Neural
+from webbamt.core.nodes import Experts
+from webbamt.core.nodes.neural.models import Neural
 
 
 def branches(rows, seed):

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from tests.support.structure import count_score, drawn, learned, table_of
 from webbamt.core.base.options import LearnOptions
-from webbamt.core.structure.scores.base import NOTHING, padded
-from webbamt.core.structure.scores.choice import choose_score
-from webbamt.core.structure.scores.formulas import regret
-from webbamt.core.structure.scores.ranks import quantile_bins
-from webbamt.core.structure.search import score_report
+from webbamt.core.data.bins import quantile_bins
+from webbamt.core.structure import score_report
+from webbamt.core.structure.scores.base import NO_NODE, padded
+from webbamt.core.structure.scores.multinomial import regret
+from webbamt.core.structure.scores.named import choose_score
 
 WEIGHTS = {
     "unit": lambda random, rows: np.ones(rows),
@@ -41,7 +41,7 @@ def test_every_toggle_matches_the_formula(weighting, name, sizes, rows, parents)
     cells = [np.floor(size * random.random(rows) ** 2) for size in sizes]
     table = table_of(cells, sizes, WEIGHTS[weighting](random, rows))
     score = choose_score(table, LearnOptions(score=name)).score
-    found = score.toggled(np.array([0]), padded([parents]), np.array([[0, 1, 2, 3, 4, NOTHING]]))[0]
+    found = score.neighbour_scores(np.array([0]), padded([parents]), np.array([[0, 1, 2, 3, 4, NO_NODE]]))[0]
     expected = [count_score(table, 0, (set(parents) ^ {other}) - {0}, name) for other in range(5)]
     assert found.tolist() == pytest.approx([*expected, -math.inf], rel=1e-10, abs=1e-8)
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from tests.support.structure import count_score, drawn, penalty, random_graph, table_of
 from webbamt.core.base.options import LearnOptions
+from webbamt.core.structure import score_report
 from webbamt.core.structure.scores.base import padded
-from webbamt.core.structure.scores.choice import choose_score
-from webbamt.core.structure.search import score_report
+from webbamt.core.structure.scores.named import choose_score
 
 
 def regression(table, child, labels, numbers, name):
@@ -52,7 +52,7 @@ def test_every_toggle_matches_separate_regressions(name, sizes, child, parents, 
     if weighted:
         table = table.reweighted(np.random.default_rng(0).uniform(0.5, 2, table.rows))
     score = choose_score(table, LearnOptions(score=name)).score
-    found = score.toggled(np.array([child]), padded([parents]), np.arange(5)[None])[0]
+    found = score.neighbour_scores(np.array([child]), padded([parents]), np.arange(5)[None])[0]
     expected = [reference(table, child, (set(parents) ^ {other}) - {child}, name) for other in range(5)]
     assert found.tolist() == pytest.approx(expected, rel=1e-9)
 
@@ -95,7 +95,7 @@ def test_the_additive_score_ignores_a_skewing_transform():
 def test_many_labels_at_once_match_too(child, parents):
     table = drawn(random_graph(23, 3), [2, 3] * 10 + [0] * 3, 1500)
     score = choose_score(table, LearnOptions(score="bic")).score
-    found = score.toggled(np.array([child]), padded([parents]), np.arange(23)[None])[0]
+    found = score.neighbour_scores(np.array([child]), padded([parents]), np.arange(23)[None])[0]
     for other in (1, 2, 7, 20, 21):
         expected = reference(table, child, (set(parents) ^ {other}) - {child}, "bic")
         assert found[other] == pytest.approx(expected, rel=1e-9)

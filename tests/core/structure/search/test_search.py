@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from tests.support.structure import acyclic, count_score, drawn, learned, neighbours, random_graph, table_of
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
-from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import arcs
 from webbamt.core.graph.equivalence import distance
-from webbamt.core.structure.search import find_graph, score_report
+from webbamt.core.structure import find_graph, score_report
 
 SCORES = ["auto", "k2", "bic", "mi", "aic", "bdeu", "qnml"]
 SEARCHES = ["hill_climbing", "tabu", "order"]
@@ -236,7 +236,7 @@ def test_progress_and_the_score_only_rise(search):
     find_graph(
         table,
         options,
-        Rules.of(table.schema, options),
+        ArcConstraints.of(table.schema, options),
         lambda _, done, score=None: seen.append((done, score)),
     )
     fractions, scores = [done for done, _ in seen], [score for _, score in seen if score is not None]
@@ -248,4 +248,6 @@ def test_progress_and_the_score_only_rise(search):
 def test_a_search_goes_on_from_an_earlier_graph():
     table, options = drawn(((), (0,)), [2, 2], 300), LearnOptions(score="bic", search="hill_climbing")
     for start in [((), (0,)), ((1,), ())]:
-        assert find_graph(table, options, Rules.of(table.schema, options), start=start).graph == start
+        assert (
+            find_graph(table, options, ArcConstraints.of(table.schema, options), start=start).graph == start
+        )

@@ -1,0 +1,103 @@
+"""The smoothed distribution function of sorted numbers, as knots that give away no single row."""
+
+import math
+
+import numpy as np
+
+from webbamt.core.base.arrays import Bools, Floats, Ints
+from webbamt.core.base.compute import kernel
+from webbamt.core.distributions import normal
+
+LEAST_ROWS = 3
+"""No value is stored unless this many rows share it, and every other knot is the mean of this many rows."""
+_MAX_GROUPS = 400
+_MIN_KNOT_GAIN = 1.5
+"""The log-likelihood that a bend in a column's outline has to add."""
+
+
+def smoothed_cdf(ordered: Floats) -> tuple[Floats, Floats]:
+    """The means of groups of sorted rows, and their normal scores, smoothed where a bend may be chance."""
+    if len(ordered) < LEAST_ROWS:
+        return np.empty(0), np.empty(0)
+    cuts = _group_cuts(len(ordered), min(int(5 * math.sqrt(len(ordered))), _MAX_GROUPS))
+    means = np.maximum.accumulate(
+        np.add.reduceat(ordered - ordered[0], cuts[:-1]) / np.diff(cuts) + ordered[0]
+    )
+    means, first = np.unique(means, return_index=True)
+    cuts = np.append(cuts[first], len(ordered))
+    middles = (cuts[1:] + cuts[:-1]) / 2
+    scores = normal.quantiles(middles / len(ordered))
+    if len(means) < 3:
+        return means, scores
+    transformed = nearest_normal_transform(means, scores)
+    kept = prune_knots(transformed, scores, np.diff(middles), _MIN_KNOT_GAIN)
+    scores = np.interp(transformed, transformed[kept], scores[kept])
+    kept[:: max(len(kept) // 24, 1)] = True  # enough to follow the curve of `nearest_normal_transform`
+    return means[kept], scores[kept]
+
+
+def nearest_normal_transform(values: Floats, scores: Floats) -> Floats:
+    """Of the values themselves, their root, their logarithm and their asinh, the nearest to normal scores.
+
+    The result has mean 0 and variance 1, if the scores are standard normal.
+    """
+    weights = np.diff(normal.cdfs((scores[1:] + scores[:-1]) / 2), prepend=0, append=1)
+    low, middle, high = np.interp([-1, 0, 1], scores, values)
+    width = (high - low) or (values[-1] - values[0])
+    centred = (values - middle) / width
+    origin = 0 if 0 <= values[0] < 3 * width else values[0]
+    offset = (values - origin) / width + 0.01
+    shapes = np.array([centred, np.sqrt(offset), np.log(offset), np.arcsinh(2 * centred)])
+    shapes -= (shapes @ weights)[:, None]
+    shapes /= np.sqrt(shapes**2 @ weights)[:, None]
+    closeness = shapes @ (weights * scores)
+    closeness[[0, 3]] += 0.005, -0.01  # sums stay linear in the values, and products in their logarithms
+    return np.asarray(shapes[closeness.argmax()])
+
+
+@kernel
+def _group_cuts(rows: int, groups: int) -> Ints:
+    """Where groups of at least LEAST_ROWS start, and the last one ends. They are smaller in the tails."""
+    cuts, count = np.zeros(groups + 2, np.int64), 1
+    for group in range(1, groups):
+        x = group / groups
+        cut = round(rows * x * x * (3 - 2 * x))
+        if cuts[count - 1] + LEAST_ROWS <= cut <= rows - LEAST_ROWS:
+            cuts[count], count = cut, count + 1
+    cuts[count] = rows
+    return cuts[: count + 1]
+
+
+@kernel
+def _segment_likelihood(values: Floats, scores: Floats, counts: Floats, first: int, last: int) -> float:
+    """The log-likelihood of the `counts` between knots, if scores are linear from `first` to `last`."""
+    slope = (scores[last] - scores[first]) / (values[last] - values[first])
+    total, below = 0.0, normal.cdf(scores[first])
+    for i in range(first, last):
+        through = normal.cdf(scores[first] + slope * (values[i + 1] - values[first]))
+        total += counts[i] * math.log(max(through - below, 1e-300))
+        below = through
+    return total
+
+
+@kernel
+def prune_knots(values: Floats, scores: Floats, counts: Floats, least: float) -> Bools:
+    """Remove the knot that adds the least log-likelihood, until each one left adds at least `least`."""
+    size = len(values)
+    before, after = np.arange(size) - 1, np.arange(size) + 1
+    gains, kept = np.full(size, np.nan), np.ones(size, np.bool_)
+    while True:
+        weakest, i = 0, after[0]
+        while i < size - 1:
+            if math.isnan(gains[i]):
+                gains[i] = _segment_likelihood(values, scores, counts, before[i], i)
+                gains[i] += _segment_likelihood(values, scores, counts, i, after[i])
+                gains[i] -= _segment_likelihood(values, scores, counts, before[i], after[i])
+            if gains[i] < (gains[weakest] if weakest else least):
+                weakest = i
+            i = after[i]
+        if not weakest:
+            return kept
+        left, right = before[weakest], after[weakest]
+        kept[weakest], after[left], before[right] = False, right, left
+        gains[left] = gains[right] = np.nan

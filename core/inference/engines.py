@@ -1,0 +1,38 @@
+"""Choosing the inference engine: exact where that fits its budget, and otherwise Monte Carlo."""
+
+from collections.abc import Collection, Sequence
+
+from webbamt.core.graph.dag import ancestors
+from webbamt.core.inference.evidence import Evidence
+from webbamt.core.inference.exact.discrete import DiscretePosterior, solve_compiled, solve_discrete
+from webbamt.core.inference.exact.gaussian import solve_gaussian
+from webbamt.core.inference.posterior import ExactPosterior, Posterior
+from webbamt.core.inference.sampled.monte_carlo import MonteCarloPosterior
+
+_SIDE_CELLS = 1 << 18
+"""The size of a junction tree that costs little beside sampling."""
+
+
+def infer(evidence: Evidence, targets: Sequence[int] = ()) -> Posterior:
+    """The posterior, which gives the marginals of the `targets` and draws of all nodes.
+
+    Evidence of probability zero raises InputError: here if the engine is exact, and otherwise on first use.
+    """
+    relevant = ancestors(evidence.network.graph, targets) | evidence.ancestral_set
+    if exact := solve_compiled(evidence) or _solve(evidence, relevant):
+        return exact
+    ancestral = _solve(evidence, evidence.ancestral_set) if relevant != evidence.ancestral_set else None
+    side = _categorical_part(evidence, targets) if isinstance(ancestral, DiscretePosterior) else None
+    return MonteCarloPosterior(evidence, targets, ancestral, side)
+
+
+def _solve(evidence: Evidence, part: Collection[int]) -> ExactPosterior | None:
+    return solve_discrete(evidence, part) or solve_gaussian(evidence, part)
+
+
+def _categorical_part(evidence: Evidence, targets: Sequence[int]) -> ExactPosterior | None:
+    """The posterior of those targets that descend from no unknown number, if it is cheap."""
+    network = evidence.network
+    numeric = {node for node, column in enumerate(network.schema) if not column.categorical}
+    part = ancestors(network.graph, targets) - ancestors(network.children, numeric - evidence.known.keys())
+    return solve_discrete(evidence, part | evidence.ancestral_set, _SIDE_CELLS)

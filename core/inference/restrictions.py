@@ -1,0 +1,23 @@
+"""Evidence that narrows a node without fixing it: a set of states, or a range of values."""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from webbamt.core.base.arrays import Floats, log
+from webbamt.core.distributions.prediction import Categorical, Prediction
+
+Restrictions: TypeAlias = Mapping[int, Floats]
+"""For a categorical node, 1 for each allowed state and 0 for the others; for a number, its two ends."""
+
+
+def log_within(prediction: Prediction, restriction: Floats) -> Floats:
+    if isinstance(prediction, Categorical):
+        return log(prediction.within(restriction))
+    return prediction.log_between(float(restriction[0]), float(restriction[1]))
+
+
+def draw_within(prediction: Prediction, restriction: Floats, uniforms: Floats) -> Floats:
+    """A row that cannot lie within the limit still gets some cell there."""
+    if isinstance(prediction, Categorical):
+        return prediction.draw_within(uniforms, restriction)
+    return prediction.draw_between(uniforms, restriction[0], restriction[1])

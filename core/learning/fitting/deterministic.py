@@ -1,0 +1,92 @@
+"""Keep exact functions exact: give each its inputs as parents, and a model that cannot stray."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from graphlib import CycleError
+
+import numpy as np
+
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.table import Table
+from webbamt.core.graph.constraints import ArcConstraints
+from webbamt.core.graph.dag import Graph, ancestors, topological_order
+from webbamt.core.learning.fitting.relations import LEAST_SAVING, Relation
+from webbamt.core.nodes import LEAK, Conditional, Tabular
+
+
+def with_fixed_parents(
+    constraints: ArcConstraints, families: Mapping[int, tuple[int, ...]]
+) -> ArcConstraints:
+    """The rules under which these nodes have exactly these parents."""
+    required, start, permitted = (
+        list(constraints.required),
+        list(constraints.start),
+        constraints.permitted.copy(),
+    )
+    for node, parents in families.items():
+        required[node] = start[node] = parents
+        permitted[:, node] = False
+        permitted[list(parents), node] = True
+    if families:  # a start arc that the search has since reversed could now close a cycle
+        try:
+            topological_order(tuple(start))
+        except CycleError:
+            start = required
+    return replace(constraints, permitted=permitted, required=tuple(required), start=tuple(start))
+
+
+def require_relations(
+    relations: Iterable[Relation], constraints: ArcConstraints, nodes: Collection[int]
+) -> ArcConstraints:
+    """Pin each of the `nodes` to the inputs of its first relation that the rules allow."""
+    graph = list(constraints.required)
+    families: dict[int, tuple[int, ...]] = {}
+    for child, inputs, _ in relations:
+        parents = tuple(sorted({*inputs, *graph[child]}))
+        allowed = constraints.permitted[list(inputs), child].all() and len(parents) <= constraints.max_parents
+        if (
+            allowed
+            and child in nodes
+            and child not in families
+            and child not in ancestors(tuple(graph), inputs)
+        ):
+            graph[child] = families[child] = parents
+    return with_fixed_parents(constraints, families)
+
+
+def require_presences(
+    presences: Iterable[Relation], constraints: ArcConstraints, nodes: Collection[int]
+) -> ArcConstraints:
+    """Require the arc of each node's first presence rule that the rules allow."""
+    required, start, waiting = list(constraints.required), list(constraints.start), set(nodes)
+    for child, (parent,), _ in presences:
+        if child in waiting and (parent in required[child] or constraints.may_add(start, parent, child)):
+            waiting.remove(child)
+            required[child], start[child] = (
+                tuple(sorted({*graph[child], parent})) for graph in (required, start)
+            )
+    return replace(constraints, required=tuple(required), start=tuple(start))
+
+
+def deterministic_models(
+    relations: Iterable[Relation], graph: Graph, nodes: Collection[int]
+) -> dict[int, Conditional]:
+    """A model for each of the `nodes` whose parents include the inputs of a relation."""
+    models: dict[int, Conditional] = {}
+    for child, inputs, model in relations:
+        if child in nodes and child not in models and set(inputs) <= set(graph[child]):
+            places = [graph[child].index(parent) for parent in inputs]
+            models[child] = model.with_parents(places, len(graph[child]))
+    return models
+
+
+def unsmoothed_if_deterministic(table: Tabular, family: Table, options: LearnOptions) -> Tabular:
+    """The table with next to no smoothing, if the parents always settle the child, too often to be chance."""
+    count, states = table.configurations.count, len(table.pooled)
+    surprise = -float(table.pooled @ np.log(np.maximum(table.pooled, 1e-300)))
+    likely = table.peaks.min() > 0.5 and family.total >= 5 * count
+    if likely and options.smoothing <= 1 and family.total * surprise - count * np.log(states) > LEAST_SAVING:
+        sharp = Tabular.fit(family, options.model_copy(update={"smoothing": LEAK * options.smoothing}))
+        if sharp.peaks.min() > 1 - 1e-6:
+            return sharp
+    return table
