@@ -23,10 +23,10 @@ Result = TypeVar("Result")
 
 
 class MissingnessModel(Plain):
-    """How likely a column's cell was left blank in the source; state 1 of the conditional is "blank".
+    """The probability that a column's cell is blank; state 1 of the conditional is "blank".
 
-    It depends on the values of the columns in `parents`, then on whether the columns in `blank_parents`,
-    which have earlier rules, are blank.
+    Its parents are the values of the columns in `parents`, and then the missingness indicators of the columns
+    in `blank_parents`, whose models come earlier.
     """
 
     column: int
@@ -37,7 +37,7 @@ class MissingnessModel(Plain):
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Immutable and hashed by identity, so that plans can be cached against it."""
+    """Immutable and hashed by identity, so that derived results can be cached on it."""
 
     schema: Schema
     graph: Graph
@@ -74,7 +74,7 @@ class Network:
         return self.conditionals[node].predict(parents)
 
     def draw(self, rows: slice, seed: int) -> Floats:
-        """`cells[column, row]`, drawn parents first. A row depends on its number and the seed alone."""
+        """Forward sampling: `cells[column, row]`. A row depends on its number and the seed alone."""
         count = rows.stop - rows.start
         cells = np.empty((len(self.schema), count))
         for node in self.order:
@@ -89,7 +89,7 @@ class Network:
         )
 
     def intervene(self, cells: Mapping[int, float]) -> "Network":
-        """The network in which each given node is cut from its parents and set to a cell."""
+        """The mutilated network: each given node is cut from its parents and set to a cell."""
         graph, conditionals = list(self.graph), list(self.conditionals)
         for node, cell in cells.items():
             graph[node], conditionals[node] = (), Constant.at(self.schema[node], cell)
@@ -99,7 +99,7 @@ class Network:
 def per_network(
     function: Callable[Concatenate[Network, Arguments], Result],
 ) -> Callable[Concatenate[Network, Arguments], Result]:
-    """Cache on the network itself, as `cached_property` does: a result may refer to it and still be freed."""
+    """Memoise a function on the network itself, so that a result may refer to it and still be freed."""
 
     @wraps(function)
     def cached(network: Network, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:

@@ -21,17 +21,22 @@ EXPLAINED_ROWS = 20_000
 """Finding the cells to blame costs many predictions, so only this many of the worst rows get it."""
 UNUSUAL = 3.0
 """The score above which a row is unusual."""
-_LEAST_SD = 0.5
+_MIN_SD = 0.5
+"""A floor on the spread of log-likelihoods, which is near 0 in a nearly deterministic network."""
 _SURPRISE = 6.0
-"""A cell is blamed if a typical value makes the row this much likelier in logs; the first at half of it."""
+"""The gain in log-likelihood, from a typical value, for which a cell is blamed; the first needs half."""
 _TIE = 0.5
+"""Cells whose gains are this close to the best are all blamed, since the row cannot tell them apart."""
 _ROUNDS = 3
+"""The most cells of a row that are replaced in turn. Each round costs as much as the first."""
 
 
 class Anomalies(NamedTuple):
-    """`scores` count the standard deviations by which a row is less likely than the network's own rows, as a
-    whole or in its most surprising family, or else by which its most extreme number lies out.
-    `blamed[row]` lists nodes, the most to blame first."""
+    """Each row's log-likelihood and anomaly score, and `blamed[row]`: nodes, the most to blame first.
+
+    A score is a z-score against the network's own rows: of the whole row, of its most surprising family, or
+    of its most extreme number, whichever is highest.
+    """
 
     log_likelihoods: Floats
     scores: Floats
@@ -39,8 +44,11 @@ class Anomalies(NamedTuple):
 
 
 class _Reference(NamedTuple):
-    """Among the network's own rows: the mean of each node's log probability and its share of the variance of
-    their sum; and the mean and sd of a row's largest shortfall."""
+    """Statistics of the network's own rows.
+
+    The mean of each node's log probability and its share of the variance of their sum; and the mean and sd of
+    a row's largest shortfall below those means.
+    """
 
     means: Floats
     variances: Floats
@@ -57,7 +65,7 @@ def find_anomalies(
     def score(span: slice) -> None:
         totals[span], families = family_log_likelihoods(network, cells[:, span])
         observed = ~np.isnan(cells[:, span])
-        spread = np.maximum(np.sqrt(reference.variances @ observed), _LEAST_SD)
+        spread = np.maximum(np.sqrt(reference.variances @ observed), _MIN_SD)
         shortfalls = np.where(np.isnan(families), -np.inf, reference.means[:, None] - families)
         in_one_family = (shortfalls.max(axis=0) - reference.worst) / reference.worst_sd
         as_a_whole = (reference.means @ observed - totals[span]) / spread
@@ -88,11 +96,11 @@ def _reference(network: Network) -> _Reference:
     means, variances = terms.mean(axis=1), terms.var(axis=1)
     worst = (means[:, None] - terms).max(axis=0)
     inflation = terms.sum(axis=0).var() / (variances.sum() + 1e-300)
-    return _Reference(means, inflation * variances, float(worst.mean()), max(float(worst.std()), _LEAST_SD))
+    return _Reference(means, inflation * variances, float(worst.mean()), max(float(worst.std()), _MIN_SD))
 
 
 def _blame(network: Network, cells: Floats) -> list[list[int]]:
-    """Repeatedly take a row's most surprising family, and mend the member that helps the row most.
+    """Repeatedly take a row's most surprising family, and replace the member that helps the row most.
 
     A number that is still extreme without those cells is blamed too.
     """
@@ -105,15 +113,15 @@ def _blame(network: Network, cells: Floats) -> list[list[int]]:
     for turn in range(_ROUNDS):
         surprises = _reference(network).means[:, None] - network.log_probabilities(cells.take(rows, axis=1))
         suspects = members[:, surprises.argmax(axis=0)] & untried[:, rows]
-        gains, mended = typical_replacements(network, cells[:, rows], suspects)
+        gains, replacements = typical_replacements(network, cells[:, rows], suspects)
         best = gains.max(axis=0)
-        guilty = (gains >= best - _TIE) & (best > (_SURPRISE if turn else _SURPRISE / 2))
-        for node, place in sorted(zip(*np.nonzero(guilty), strict=True), key=lambda at: -gains[at]):
+        to_blame = (gains >= best - _TIE) & (best > (_SURPRISE if turn else _SURPRISE / 2))
+        for node, place in sorted(zip(*np.nonzero(to_blame), strict=True), key=lambda at: -gains[at]):
             blamed[rows[place]].append(int(node))
-        untried[:, rows] &= ~guilty
-        places = np.flatnonzero(guilty.any(axis=0))
+        untried[:, rows] &= ~to_blame
+        places = np.flatnonzero(to_blame.any(axis=0))
         nodes, rows = gains.argmax(axis=0)[places], rows[places]
-        cells[nodes, rows] = mended[nodes, places]
+        cells[nodes, rows] = replacements[nodes, places]
         if not len(rows):
             break
     scores, nodes = _in_one_cell(network, np.where(untried, written, np.nan))

@@ -15,6 +15,7 @@ from webbamt.core.inference import prior_values
 from webbamt.core.network import Network, per_network
 
 TAIL = 0.05
+"""The share on each side from which tails are extrapolated. Errors may fill that much without effect."""
 
 
 def tail_log_odds(network: Network, cells: Floats) -> Floats:

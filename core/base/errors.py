@@ -1,8 +1,9 @@
-"""The one error that is the user's to mend."""
+"""The error for bad input, and helpers that word it."""
 
 from collections.abc import Iterable
 
 _LISTED = 8
+"""The most names that a message suggests."""
 _LONGEST = 200
 """The characters of a name that are compared and shown."""
 _NEAR = 60

@@ -24,6 +24,8 @@ CLASSIC = {
     "smoothing": 0,
     "outliers": "keep",
 }
+MAX_COMPONENTS = 50
+"""Of one mixture. It bounds the memory of a prediction."""
 
 
 class Constraints(Plain):
@@ -44,7 +46,7 @@ class MixtureOptions(Plain):
     criterion: Literal["bic", "aic", "mean"] = Field(
         default="bic", description="What chooses the number of components; `mean` averages the two counts."
     )
-    max_components: int = Field(default=10, ge=1, le=50)
+    max_components: int = Field(default=10, ge=1, le=MAX_COMPONENTS)
 
 
 class TableRow(Plain):

@@ -16,7 +16,7 @@ from pydantic_core import CoreSchema, ErrorDetails
 
 from webbamt.core.base.errors import shortened
 
-_MOST_KEYS = 100
+_MAX_KEYS = 100
 """More than any model has fields."""
 _WORDING = {
     "valid tuple": "list",
@@ -40,7 +40,7 @@ class Plain(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _few_keys(cls, data: Any) -> Any:
-        if isinstance(data, dict) and len(data) > _MOST_KEYS:
+        if isinstance(data, dict) and len(data) > _MAX_KEYS:
             raise ValueError(f"has {len(data):,} keys, but the only fields are {', '.join(cls.model_fields)}")
         return data
 

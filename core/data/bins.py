@@ -1,4 +1,4 @@
-"""Bins of about equal share for a column of numbers."""
+"""Ranks and quantile bins of a numeric column."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from webbamt.core.base.compute import kernel
 
 @kernel
 def mid_ranks(values: Floats, weights: Floats, order: Ints) -> Floats:
-    """For each row, the share of the weight on smaller values plus half of that on equal ones."""
+    """Each row's weighted mid-rank, from 0 to 1. `order` sorts the values."""
     ranks, total, below, start = np.empty(len(values)), 0.0, 0.0, 0
     for weight in weights:
         total += weight
@@ -45,7 +45,7 @@ def quantile_bins(
 
 
 def cut_points(values: Floats, count: int, step: float) -> Floats:
-    """The upper end of each bin but the last, so that `searchsorted(cuts, value)` is a value's bin.
+    """Readable quantile bins, as the upper end of each but the last: `searchsorted` gives a value's bin.
 
     A value that would fill a bin, such as a heap of zeros, gets one to itself. No bin is empty.
     """
@@ -53,9 +53,9 @@ def cut_points(values: Floats, count: int, step: float) -> Floats:
     if len(distinct) <= count:
         return distinct[:-1]
     heaped = counts * count >= len(values)
-    rest = np.repeat(distinct[~heaped], counts[~heaped])
-    parts = max(count - int(heaped.sum()), 1)
-    even = rest[np.arange(1, parts) * len(rest) // parts - 1] if len(rest) >= parts else rest
+    rest = distinct[~heaped]
+    codes, _ = quantile_bins(rest, counts[~heaped].astype(np.float64), max(count - int(heaped.sum()), 1))
+    even = rest[np.flatnonzero(np.diff(codes))]
     if step:
         below = distinct[:-1][heaped[1:]]
     else:

@@ -1,4 +1,4 @@
-"""The combinations of categorical parents' states that a model knows, stored without the unseen ones."""
+"""Parent configurations: the combinations of categorical parents' states, without the unseen ones."""
 
 import math
 from functools import cached_property

@@ -17,9 +17,9 @@ from webbamt.core.data.table import Table
 
 FALSE_ALARMS = 0.02
 """The level of both tests. A tail lighter than Pareto's raises far fewer alarms."""
-LEAST_JUMP = 3.0
+MIN_JUMP = 3.0
 """An outlier lies at least this many times as far out as the farthest other value."""
-MOST_OUTLIERS = 0.1
+MAX_OUTLIERS = 0.1
 """The share of a column that may lie beyond the gap."""
 PRIOR_GAPS, PRIOR_INDEX = 6, 0.5
 """A conjugate prior on the extreme value index, for short columns. At 0.5 the variance is just infinite."""
@@ -61,7 +61,7 @@ def find_outliers(table: Table, columns: Iterable[int]) -> list[Outliers]:
 
 
 def mask_outliers(table: Table, options: LearnOptions) -> MaskedTable:
-    """The table as it is learned from."""
+    """The table to learn from, in which gross errors are unknown cells."""
     if options.outliers == "keep":
         return MaskedTable(table, [], {})
     chosen = positions(table.schema, options.columns) if options.columns else range(len(table.schema))
@@ -103,6 +103,7 @@ def _are_errors(table: Table, column: int, rows: Ints) -> bool:
 
 
 def _are_a_class(table: Table, column: int, rows: Ints) -> bool:
+    """Whether the rows are too alike in some other column to be independent errors."""
     others = (cells for j, cells in enumerate(table.cells) if j != column)
     return any(_chance_alike(cells, rows) * len(table.cells) <= FALSE_ALARMS for cells in others)
 
@@ -115,13 +116,13 @@ def _gaps(ascending: Floats) -> Iterator[float]:
     Values are measured from their lowest decile.
     """
     count = len(ascending)
-    most, fitted = math.ceil(MOST_OUTLIERS * count), int(min(2 * math.sqrt(count), count / 3))
+    most, fitted = math.ceil(MAX_OUTLIERS * count), int(min(2 * math.sqrt(count), count / 3))
     if not fitted:
         return
     greatest, origin = ascending[::-1][: most + fitted + 1], ascending[count // 10]
     jumps = -np.diff(np.log(greatest[greatest > origin] - origin))
     gaps = jumps * np.arange(1, len(jumps) + 1)
-    for k in np.flatnonzero(jumps[:most] >= math.log(LEAST_JUMP))[::-1] + 1:
+    for k in np.flatnonzero(jumps[:most] >= math.log(MIN_JUMP))[::-1] + 1:
         below = gaps[k : k + fitted]
         chance = (1 + gaps[k - 1] / (below.sum() + PRIOR_GAPS * PRIOR_INDEX)) ** -(len(below) + PRIOR_GAPS)
         if len(below) == fitted and chance * k * (k + 1) < FALSE_ALARMS:  # the levels sum to it over k

@@ -9,14 +9,20 @@ from webbamt.core.base.compute import spans
 from webbamt.core.data.values import DAY
 
 SAMPLE = 256
+"""Values tried first, which rule out most steps cheaply."""
 # Arithmetic leaves 0.30000000000000004 where 0.3 was meant.
 NOISE = 4 * np.finfo(float).eps
 CLOCK_STEPS = (DAY, 3600, 1800, 900, 300, 60)
+"""The round steps of a time, in seconds."""
+_CHANCE, _COUNTED = 1e-4, 10_000
+"""The significance level for a coarse step, and the values that are enough to reach it."""
+_BLOCK = 1 << 15
+"""Values that fit the processor's cache."""
 
 
 def blocks(values: Floats) -> list[Floats]:
     """Pieces that stay in the processor's cache, so that a long column costs no more per row."""
-    return [values[part] for part in spans(len(values), 2**15)]
+    return [values[part] for part in spans(len(values), _BLOCK)]
 
 
 def find_step(values: Floats, clock: str | None = None) -> float:
@@ -49,10 +55,9 @@ def find_step(values: Floats, clock: str | None = None) -> float:
         coarse = next((step for step in CLOCK_STEPS if scale == 1 and divisor % step == 0), 1)
     else:
         coarse = math.gcd(divisor, scale if decimals else 10**15) if divisor else 1
-    if coarse > 1 and len(np.unique(multiples[:: max(len(multiples) // 10_000, 1)])) * math.log(
-        coarse
-    ) < math.log(1e4):
-        coarse = 1
+    if coarse > 1:
+        distinct = len(np.unique(multiples[:: max(len(multiples) // _COUNTED, 1)]))
+        coarse = 1 if distinct * math.log(coarse) < math.log(1 / _CHANCE) else coarse
     return float(coarse / scale)
 
 

@@ -44,10 +44,12 @@ class Table:
         return np.isnan(self.cells)
 
     def select(self, columns: Sequence[int]) -> "Table":
+        """The same rows, with only these columns, in this order."""
         schema = tuple(self.schema[column] for column in columns)
         return replace(self, schema=schema, cells=self.cells[list(columns)])
 
     def take(self, rows: Ints | Bools) -> "Table":
+        """The rows that an index or a mask picks."""
         index = np.flatnonzero(rows) if rows.dtype == bool else rows
         return Table(self.schema, self.cells.take(index, axis=1), self.weights[index], self.origins[index])
 

@@ -10,6 +10,7 @@ from webbamt.core.base.compute import spans
 from webbamt.core.distributions.prediction import Categorical
 
 BLOCK_CELLS = 1 << 20
+"""The probabilities held at once: 8 MB."""
 
 
 class Deferred(Categorical):

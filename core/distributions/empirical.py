@@ -1,4 +1,9 @@
-"""The shape of one numeric column: its point masses, its heaps, and scales that make the rest Gaussian."""
+"""The empirical distribution of a numeric column: point masses, heaps, and normal-score transforms.
+
+A *point mass* is a value so common that a model predicts it apart from the rest, such as zero spending. A
+*heap* is a value that is merely more common than its neighbours, such as a round number. It gets a flat
+stretch of the scale.
+"""
 
 import math
 from dataclasses import dataclass
@@ -11,17 +16,27 @@ from webbamt.core.base.compute import kernel
 from webbamt.core.data.schema import Column
 from webbamt.core.distributions import normal
 from webbamt.core.distributions.scale import Scale
-from webbamt.core.distributions.smoothed_cdf import LEAST_ROWS, nearest_normal_transform, smoothed_cdf
+from webbamt.core.distributions.smoothed_cdf import MIN_ROWS, nearest_normal_transform, smoothed_cdf
 
-MOST_POINTS, MOST_LISTED, MOST_HEAPS = 8, 110, 250
-POINT_SHARE, COMMON_SHARE = 0.1, 0.08
-"""The share of rows that a point needs, and that makes a heap even of a value no commoner than the next."""
+MAX_POINTS, MAX_LISTED, MAX_HEAPS = 8, 110, 250
+"""Limits on the size of a model: point masses, those of a listed column, and heaps."""
+POINT_SHARE = 0.1
+"""The share of the rows that a point mass needs, since each costs a model an output."""
 _FAR = 6.0
+"""The score of the end knots. A standard normal passes it once in a billion draws."""
+_POINT_EXCESS = 3
+"""A point mass has over this many times the rows that its neighbours predict; else it is just a mode."""
+_LISTED_SHARE, _ROWS_PER_LISTED = 0.95, 30
+"""Values can be listed if they cover this share of the rows, with enough rows to learn about each."""
+_SPARE_ROWS = 0.25
+"""The rows' worth of mass kept for each tail and for the gaps, so that no value is impossible."""
+_MAX_TAIL = 0.6
+"""The end knots lie at most this share of the range beyond the data, so that draws stay plausible."""
 
 
 @dataclass(frozen=True, eq=False)
 class EmpiricalDistribution:
-    """From `cells` that count once each. If `listed`, every value that enough rows share is a point."""
+    """Of unweighted `cells`. If `listed`, every value that enough rows share is a point mass."""
 
     column: Column
     cells: Floats
@@ -30,13 +45,13 @@ class EmpiricalDistribution:
     @cached_property
     def listable(self) -> bool:
         """Whether nearly all rows fall on a few values, with rows enough to learn about each."""
-        shared = self._distinct[1][self._distinct[1] >= LEAST_ROWS]
-        few = len(shared) <= min(MOST_LISTED, len(self.cells) / 30)
-        return bool(few and shared.sum() >= 0.95 * self._distinct[1].sum())
+        shared = self._distinct[1][self._distinct[1] >= MIN_ROWS]
+        few = len(shared) <= min(MAX_LISTED, len(self.cells) / _ROWS_PER_LISTED)
+        return bool(few and shared.sum() >= _LISTED_SHARE * self._distinct[1].sum())
 
     @cached_property
     def _distinct(self) -> tuple[Floats, Floats, Floats]:
-        """The values that apply, their counts, and the counts that their neighbours lead one to expect."""
+        """The distinct values that apply, their counts, and the counts that their neighbours predict."""
         values, counts = np.unique(self.cells, return_counts=True)
         applies = values != self.column.absent
         values, counts = values[applies], counts[applies].astype(np.float64)
@@ -46,14 +61,14 @@ class EmpiricalDistribution:
     def _is_point(self) -> Bools:
         _, counts, expected = self._distinct
         if self.listed:
-            return counts >= LEAST_ROWS
+            return counts >= MIN_ROWS
         share = counts / len(self.cells)
-        spike = (share >= POINT_SHARE) & (counts >= 3 * expected + 2 * LEAST_ROWS + 2)
-        return _largest(counts, spike, MOST_POINTS)
+        spike = (share >= POINT_SHARE) & (counts >= _POINT_EXCESS * expected + 2 * MIN_ROWS + 2)
+        return _largest(counts, spike, MAX_POINTS)
 
     @cached_property
     def points(self) -> Floats:
-        """Values so much more common than their neighbours that they are states of their own."""
+        """The point masses, including "not applicable"."""
         absent = [] if self.column.absent is None else [self.column.absent]
         return np.concatenate([absent, self._distinct[0][self._is_point]])
 
@@ -64,7 +79,7 @@ class EmpiricalDistribution:
 
     @cached_property
     def full_scale(self) -> Scale:
-        """Likewise for all cells that apply."""
+        """The scale on which all cells that apply, point masses included, are standard normal."""
         return self._scale(np.ones_like(self._is_point)) if self._is_point.any() else self.normal_scale
 
     @cached_property
@@ -78,28 +93,26 @@ class EmpiricalDistribution:
 
     @cached_property
     def scales(self) -> list[Scale]:
-        """`smooth_scale` and, if it has heaps, the same without: they push the values near them aside."""
+        """Candidate scales for a regression: `smooth_scale` and, if it has heaps, the same without them."""
         distinct, middles = knot_middles(self.normal_scale)
         if len(distinct) == len(self.normal_scale.values):
             return [self.smooth_scale]
-        scores = (
-            nearest_normal_transform(distinct, middles) + 1e-5 * middles
-        )  # two knots may differ only in their last bit
+        # The small term parts two knots that differ only in their last bit.
+        scores = nearest_normal_transform(distinct, middles) + 1e-5 * middles
         return [self.smooth_scale, Scale.of(self.column, values=distinct, scores=scores)]
 
     def _scale(self, kept: Bools) -> Scale:
         values, counts, expected = (part[kept] for part in self._distinct)
         total = counts.sum()
-        heaped = counts >= np.minimum(expected + 3 * np.sqrt(expected) + 2, max(COMMON_SHARE * total, 10))
-        heaped = _largest(counts, heaped & (counts >= LEAST_ROWS), MOST_HEAPS)
+        heaped = counts >= expected + 3 * np.sqrt(expected) + 2  # three Poisson sds above its neighbours
+        heaped = _largest(counts, heaped & (counts >= MIN_ROWS), MAX_HEAPS)
         rest = _dequantise(values[~heaped], counts[~heaped], float(self.column.step))
         knots, below = _knots(values[heaped], counts[heaped], rest)
         if not len(knots):
             everything = self._distinct[0]
             knots, below = np.array([everything.mean() if len(everything) else 0.0]), np.array([total / 2])
-        # A quarter of a row is kept back for each tail and for the gaps, so that no value is impossible.
-        below += 0.25 + np.linspace(0, 0.25, len(below))
-        return self._with_tails(knots, normal.quantiles(below / (total + 0.75)))
+        below += _SPARE_ROWS + np.linspace(0, _SPARE_ROWS, len(below))
+        return self._with_tails(knots, normal.quantiles(below / (total + 3 * _SPARE_ROWS)))
 
     def _with_tails(self, knots: Floats, scores: Floats) -> Scale:
         """Continue out to ±_FAR at the slope of the outer knots, but not past a bound or far past them."""
@@ -113,9 +126,7 @@ class EmpiricalDistribution:
         for end, inner, far, bound in ((0, 1, -_FAR, column.lower), (-1, -2, _FAR, column.upper)):
             flat = len(knots) < 2 or knots[end] == knots[inner]
             rise = slope if flat else (knots[end] - knots[inner]) / (scores[end] - scores[inner])
-            reach = min(
-                max(rise, slope / 100) * abs(far - scores[end]), 0.6 * (knots[-1] - knots[0]) or math.inf
-            )
+            reach = min(rise * abs(far - scores[end]), _MAX_TAIL * (knots[-1] - knots[0]) or math.inf)
             value = knots[end] + math.copysign(reach, far)
             if bound is not None and (value - bound) * far > 0 and (bound - knots[end]) * far >= 0:
                 value = bound
@@ -142,7 +153,7 @@ def _largest(counts: Floats, chosen: Bools, most: int) -> Bools:
 
 
 def _knots(heaps: Floats, sizes: Floats, rest: Floats) -> tuple[Floats, Floats]:
-    """Values, and the rows below each: both ends of every heap, and points of the sorted `rest`'s outline."""
+    """Knot values and the rows below each: both ends of every heap, and the smoothed CDF of the `rest`."""
     values, scores = smoothed_cdf(rest)
     under = np.full(len(heaps), len(rest) / 2)
     if len(values):

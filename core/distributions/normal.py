@@ -9,7 +9,8 @@ from webbamt.core.base.compute import kernel
 
 LOG_ROOT_TAU = 0.5 * math.log(2 * math.pi)
 _ROOT_HALF = math.sqrt(0.5)
-_WHOLE = 8.3  # beyond this many deviations, a tail is below the rounding error of 1
+NEGLIGIBLE = 8.3
+"""Beyond this many standard deviations, a tail is below the rounding error of 1."""
 
 
 @kernel
@@ -35,7 +36,7 @@ def log_mass(a: float, b: float) -> float:
     """log(Φ(b) - Φ(a))."""
     if not a < b:
         return -math.inf
-    if a < -_WHOLE and b > _WHOLE:
+    if a < -NEGLIGIBLE and b > NEGLIGIBLE:
         return 0.0
     if a + b > 0:
         a, b = -b, -a
@@ -65,7 +66,7 @@ def quantile(p: float) -> float:
 @kernel
 def quantile_between(a: float, b: float, u: float) -> float:
     """The `u` quantile of the normal distribution truncated to [a, b]."""
-    if a < -_WHOLE and b > _WHOLE:
+    if a < -NEGLIGIBLE and b > NEGLIGIBLE:
         return quantile(u)
     sign = 1.0
     if a + b > 0:

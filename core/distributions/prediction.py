@@ -1,4 +1,4 @@
-"""The two things that a node model can predict. Density, sampling and summaries are written here only."""
+"""The two distributions that a node model can predict. Density, sampling and summaries are written here."""
 
 import math
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from webbamt.core.distributions.scale import (
     inner_range,
     rounded,
     score_range,
+    support,
     to_score,
     to_value,
 )
@@ -86,6 +87,24 @@ class Mixture:
     def draw(self, uniforms: Floats) -> Floats:
         return _draw_values(self.weights, self.means, self.sds, self.scale.axis, uniforms, -np.inf, np.inf)
 
+    def draw_by_inverse_cdf(self, uniforms: Floats) -> Floats:
+        """Slower draws that increase with their uniform, so that extreme uniforms reach the outer tails.
+
+        A row with a point mass gets an ordinary draw.
+        """
+        if self.weights.shape[1] == 1:
+            return self.draw(uniforms)
+        if self.sds.all():
+            values = self.quantile(uniforms)
+        else:
+            values, rows = (
+                np.full(len(uniforms), np.nan),
+                np.flatnonzero(~((self.sds == 0) & (self.weights > 0)).any(axis=1)),
+            )
+            values[rows] = self.take(rows).quantile(uniforms[rows])
+        found = np.isfinite(values)
+        return values if found.all() else np.where(found, values, self.draw(uniforms))
+
     def draw_between(self, uniforms: Floats, low: float, high: float) -> Floats:
         """Draws given low ≤ value ≤ high. A row that cannot lie there gets some value of the range."""
         axis = self.scale.axis
@@ -95,9 +114,10 @@ class Mixture:
         """The mean before rounding; NaN where no value applies."""
         return means_of(self.weights, self.means, self.sds, self.scale.axis)
 
-    def quantile(self, level: float) -> Floats:
+    def quantile(self, level: Floats | float) -> Floats:
         """The least value with at least `level` of the probability at or below it; NaN where none applies."""
-        return quantiles_of(self.weights, self.means, self.sds, self.scale.axis, float(level))
+        levels = np.zeros(len(self.weights)) + level
+        return quantiles_of(self.weights, self.means, self.sds, self.scale.axis, levels)
 
     def take(self, rows: Ints) -> "Mixture":
         weights, means, sds = (part.take(rows, axis=0) for part in (self.weights, self.means, self.sds))
@@ -137,9 +157,9 @@ def _share(mean: float, sd: float, a: float, b: float, bottom: float, top: float
     """That share to within 1e-30 or, if `dense`, the density at a. NaN if the bounds leave little."""
     inverse, whole = 1 / sd, 1.0
     first, last = (bottom - mean) * inverse, (top - mean) * inverse
-    if first > -8.3:
+    if first > -normal.NEGLIGIBLE:
         whole -= normal.cdf(first)
-    if last < 8.3:
+    if last < normal.NEGLIGIBLE:
         whole -= normal.cdf(-last)
     if whole < 1e-3:
         return math.nan
@@ -151,9 +171,8 @@ def _share(mean: float, sd: float, a: float, b: float, bottom: float, top: float
     if b < -12 or not a < b:
         return 0.0
     width = b - a
-    if (
-        width * (1 - a) < 0.15
-    ):  # a series about the middle is quicker than the difference, and does not cancel
+    # For a narrow interval, a series about the middle is quicker than the difference, and does not cancel.
+    if width * (1 - a) < 0.15:
         w, m = width * width, 0.25 * (a + b) * (a + b)
         series = 1 + w * ((m - 1) / 24 + w * (m * (m - 6) + 3) / 1920)
         return math.exp(-0.5 * m - normal.LOG_ROOT_TAU) * width * series / whole
@@ -165,9 +184,8 @@ def _log_range(
     weights: Floats, means: Floats, sds: Floats, axis: Axis, lows: Floats, highs: Floats, cell: bool
 ) -> Floats:
     """The log probability of a range or, with `cell`, of one cell."""
-    values, scores, step, lower, upper, absent = axis
-    first, last = inner_range(lower, upper, step)
-    bottom, top = score_range(values, scores, first, last, step)
+    values, scores, step, _, _, absent = axis
+    _, _, bottom, top = support(axis)
     out = np.empty(len(weights))
     for i in range(len(weights)):
         low, high = lows[i], highs[i]
@@ -215,8 +233,7 @@ def _draw_values(
 ) -> Floats:
     """One uniform picks the component, and what is left of it picks the value."""
     values, scores, step, lower, upper, absent = axis
-    first, last = inner_range(lower, upper, step)
-    bottom, top = score_range(values, scores, first, last, step)
+    _, _, bottom, top = support(axis)
     first, last = inner_range(max(low, lower), min(high, upper), step)
     a, b = score_range(values, scores, first, last, step)
     narrowed = low > -math.inf or high < math.inf

@@ -38,7 +38,7 @@ class Scale(Plain):
     absent: float | None = None
 
     @model_validator(mode="after")
-    def _rising(self) -> Self:
+    def _consistent(self) -> Self:
         if self.values.ndim != 1 or self.values.shape != self.scores.shape or len(self.values) < 2:
             raise ValueError("a scale needs two or more knots, each with a value and a score")
         if (np.diff(self.values) < 0).any() or (np.diff(self.scores) <= 0).any():
@@ -144,3 +144,11 @@ def score_range(values: Floats, scores: Floats, low: float, high: float, step: f
     return to_score(values, scores, low - step / 2, False)[0], to_score(
         values, scores, high + step / 2, True
     )[0]
+
+
+@kernel
+def support(axis: Axis) -> tuple[float, float, float, float]:
+    """The least and greatest value within the bounds, then the least and greatest score."""
+    first, last = inner_range(axis.lower, axis.upper, axis.step)
+    bottom, top = score_range(axis.values, axis.scores, first, last, axis.step)
+    return first, last, bottom, top

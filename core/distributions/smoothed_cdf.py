@@ -1,4 +1,4 @@
-"""The smoothed distribution function of sorted numbers, as knots that give away no single row."""
+"""The smoothed CDF of a sample, as knots that disclose no single row."""
 
 import math
 
@@ -8,18 +8,27 @@ from webbamt.core.base.arrays import Bools, Floats, Ints
 from webbamt.core.base.compute import kernel
 from webbamt.core.distributions import normal
 
-LEAST_ROWS = 3
+MIN_ROWS = 3
 """No value is stored unless this many rows share it, and every other knot is the mean of this many rows."""
 _MAX_GROUPS = 400
+"""It bounds the knots, and so the size of a model."""
 _MIN_KNOT_GAIN = 1.5
-"""The log-likelihood that a bend in a column's outline has to add."""
+"""The log-likelihood that a knot has to add: a little more than AIC's 1."""
+_GROUPS_PER_ROOT = 5
+"""The groups of n rows number this times √n, so that both their count and their size grow."""
+_MIN_KNOTS = 24
+"""Knots kept whatever their gain, so that straight pieces can follow a curved transform."""
+_LOG_OFFSET = 0.01
+"""In widths of the column. It keeps the logarithm of the least value finite."""
+_PREFERENCES = np.array([0.005, 0, 0, -0.01])
+"""Added to each transform's correlation: sums stay linear in the values, and products in their logarithms."""
 
 
 def smoothed_cdf(ordered: Floats) -> tuple[Floats, Floats]:
-    """The means of groups of sorted rows, and their normal scores, smoothed where a bend may be chance."""
-    if len(ordered) < LEAST_ROWS:
+    """Knots of the CDF of sorted values: group means and their normal scores, less insignificant bends."""
+    if len(ordered) < MIN_ROWS:
         return np.empty(0), np.empty(0)
-    cuts = _group_cuts(len(ordered), min(int(5 * math.sqrt(len(ordered))), _MAX_GROUPS))
+    cuts = _group_cuts(len(ordered), min(int(_GROUPS_PER_ROOT * math.sqrt(len(ordered))), _MAX_GROUPS))
     means = np.maximum.accumulate(
         np.add.reduceat(ordered - ordered[0], cuts[:-1]) / np.diff(cuts) + ordered[0]
     )
@@ -32,12 +41,12 @@ def smoothed_cdf(ordered: Floats) -> tuple[Floats, Floats]:
     transformed = nearest_normal_transform(means, scores)
     kept = prune_knots(transformed, scores, np.diff(middles), _MIN_KNOT_GAIN)
     scores = np.interp(transformed, transformed[kept], scores[kept])
-    kept[:: max(len(kept) // 24, 1)] = True  # enough to follow the curve of `nearest_normal_transform`
+    kept[:: max(len(kept) // _MIN_KNOTS, 1)] = True
     return means[kept], scores[kept]
 
 
 def nearest_normal_transform(values: Floats, scores: Floats) -> Floats:
-    """Of the values themselves, their root, their logarithm and their asinh, the nearest to normal scores.
+    """The values under the identity, root, logarithm or asinh: whichever is nearest to their scores.
 
     The result has mean 0 and variance 1, if the scores are standard normal.
     """
@@ -46,23 +55,21 @@ def nearest_normal_transform(values: Floats, scores: Floats) -> Floats:
     width = (high - low) or (values[-1] - values[0])
     centred = (values - middle) / width
     origin = 0 if 0 <= values[0] < 3 * width else values[0]
-    offset = (values - origin) / width + 0.01
+    offset = (values - origin) / width + _LOG_OFFSET
     shapes = np.array([centred, np.sqrt(offset), np.log(offset), np.arcsinh(2 * centred)])
     shapes -= (shapes @ weights)[:, None]
     shapes /= np.sqrt(shapes**2 @ weights)[:, None]
-    closeness = shapes @ (weights * scores)
-    closeness[[0, 3]] += 0.005, -0.01  # sums stay linear in the values, and products in their logarithms
-    return np.asarray(shapes[closeness.argmax()])
+    return np.asarray(shapes[(shapes @ (weights * scores) + _PREFERENCES).argmax()])
 
 
 @kernel
 def _group_cuts(rows: int, groups: int) -> Ints:
-    """Where groups of at least LEAST_ROWS start, and the last one ends. They are smaller in the tails."""
+    """Where groups of at least MIN_ROWS start, and the last one ends. They are smaller in the tails."""
     cuts, count = np.zeros(groups + 2, np.int64), 1
     for group in range(1, groups):
         x = group / groups
         cut = round(rows * x * x * (3 - 2 * x))
-        if cuts[count - 1] + LEAST_ROWS <= cut <= rows - LEAST_ROWS:
+        if cuts[count - 1] + MIN_ROWS <= cut <= rows - MIN_ROWS:
             cuts[count], count = cut, count + 1
     cuts[count] = rows
     return cuts[: count + 1]
@@ -82,7 +89,7 @@ def _segment_likelihood(values: Floats, scores: Floats, counts: Floats, first: i
 
 @kernel
 def prune_knots(values: Floats, scores: Floats, counts: Floats, least: float) -> Bools:
-    """Remove the knot that adds the least log-likelihood, until each one left adds at least `least`."""
+    """Backward elimination: the knots left when each adds at least `least` to the log-likelihood."""
     size = len(values)
     before, after = np.arange(size) - 1, np.arange(size) + 1
     gains, kept = np.full(size, np.nan), np.ones(size, np.bool_)

@@ -1,4 +1,4 @@
-"""An expert's constraints, checked against each other and turned into rules about numbered nodes."""
+"""The user's constraints, checked against each other and compiled to node indices."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,12 +13,13 @@ from webbamt.core.base.options import Arcs, LearnOptions
 from webbamt.core.data.schema import Schema, positions
 from webbamt.core.graph.dag import Graph, ancestors, from_arcs, require_acyclic, topological_order
 
-_MOST_NAMED = 10
+_MAX_NAMED = 10
+"""The most arcs that a message lists."""
 
 
 @dataclass(frozen=True, eq=False)
 class ArcConstraints:
-    """Which graphs may be learned."""
+    """The set of graphs that may be learned."""
 
     permitted: Bools
     """[parent, child]: whether the arc may be in a graph. True for every required arc."""
@@ -54,7 +55,7 @@ class ArcConstraints:
         return constraints
 
     def may_add(self, graph: Sequence[Sequence[int]], parent: int, child: int) -> bool:
-        """Whether the graph lacks this arc, and would keep the rules and stay acyclic with it."""
+        """Whether the graph lacks this arc, and would stay acyclic and within the constraints with it."""
         return (
             bool(self.permitted[parent, child])
             and parent not in graph[child]
@@ -76,7 +77,7 @@ class ArcConstraints:
                 yield parent, child
 
     def allows(self, graph: Graph) -> bool:
-        """Whether an acyclic graph keeps every rule."""
+        """Whether an acyclic graph satisfies every constraint."""
         return all(
             len(parents) <= self.max_parents
             and set(self.required[child]) <= set(parents)
@@ -130,10 +131,8 @@ def _bans_on_search(
 
 
 def _named(schema: Schema, pairs: Sequence[tuple[int, int]]) -> str:
-    named = ", ".join(
-        f"{schema[parent].name} → {schema[child].name}" for parent, child in pairs[:_MOST_NAMED]
-    )
-    return named + (f" and {len(pairs) - _MOST_NAMED} more" if len(pairs) > _MOST_NAMED else "")
+    named = ", ".join(f"{schema[parent].name} → {schema[child].name}" for parent, child in pairs[:_MAX_NAMED])
+    return named + (f" and {len(pairs) - _MAX_NAMED} more" if len(pairs) > _MAX_NAMED else "")
 
 
 def _refuse(schema: Schema, role: str, pairs: list[tuple[int, int]], banned: Bools, reason: str) -> None:

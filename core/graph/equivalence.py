@@ -1,4 +1,4 @@
-"""Which directions of arcs every equivalent graph shares."""
+"""Markov equivalence classes: compelled arcs, and the distance between two classes."""
 
 from itertools import combinations
 
@@ -7,10 +7,10 @@ from webbamt.core.graph.dag import Graph, arcs, children
 
 
 def settled_arcs(graph: Graph, constraints: ArcConstraints | None = None) -> set[tuple[int, int]]:
-    """The arcs that point the same way in all graphs with these independences that keep the rules.
+    """The compelled arcs: those with one direction in all equivalent graphs within the constraints.
 
-    Colliders are fixed, as are arcs that may not be reversed, and Meek's (1995) four inferences find what
-    follows. The graph is itself one of the class, so they can only ever confirm an arc as it stands.
+    V-structures and arcs that may not be reversed are fixed, and Meek's (1995) four rules orient the rest.
+    The graph is itself in the class, so the rules can only confirm an arc as it stands.
     """
     near = [set(parents) | set(offspring) for parents, offspring in zip(graph, children(graph), strict=True)]
     into: list[set[int]] = [set() for _ in graph]

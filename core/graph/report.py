@@ -1,4 +1,4 @@
-"""What learning found, besides the distribution itself."""
+"""The learning report: what learning found, besides the distribution itself."""
 
 from typing import Annotated, TypeAlias
 
@@ -47,7 +47,7 @@ _Minority: TypeAlias = Annotated[float, Field(ge=0, lt=0.5)]
 
 
 class LearningReport(Plain):
-    """Empty for an imported network."""
+    """Stored under `findings` in a model file. It is empty for an imported network."""
 
     options: LearnOptions | None = None
     rows: int | None = None

@@ -1,4 +1,4 @@
-"""A scenario in the network's own codes."""
+"""Evidence and interventions, by node index and in cells."""
 
 import math
 import re
@@ -19,11 +19,12 @@ from webbamt.core.network import Network
 from webbamt.core.nodes import LEAK
 
 RULED_OUT = math.log(1000 * LEAK)
+"""A log probability this low comes from the leak of a deterministic node."""
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """`observed` and `interventions` cells, and `restrictions`, by node of the `original` network."""
+    """`observed` cells, `interventions` and `restrictions`, by node of the `original` network."""
 
     original: Network
     observed: dict[int, float]
@@ -55,11 +56,12 @@ class Evidence:
 
     @cached_property
     def network(self) -> Network:
-        """After the intervention."""
+        """The mutilated network, after the interventions."""
         return self.original.intervene(self.interventions) if self.interventions else self.original
 
     @cached_property
     def known(self) -> dict[int, float]:
+        """The cell of each node that is observed or set."""
         return self.observed | self.interventions
 
     @cached_property
@@ -68,14 +70,14 @@ class Evidence:
         return ancestors(self.network.graph, [*self.observed, *self.restrictions])
 
     def rows(self, count: int) -> Floats:
-        """Equal rows, blank but for the known cells."""
+        """Equal rows, which are NaN but for the known cells."""
         cells = np.full((len(self.original.schema), count), np.nan)
         for node, cell in self.known.items():
             cells[node] = cell
         return cells
 
     def contradicted(self) -> list[int]:
-        """The observed nodes whose known parents all but rule them out, as under a formula or recoding."""
+        """The observed nodes whose value their known parents rule out, but for a deterministic leak."""
         network, row = self.network, self.rows(1)
         return [
             node
@@ -113,7 +115,7 @@ def _ends(column: Column, finding: Range) -> Floats:
 
 
 def _states_within(column: Column, finding: Range) -> Floats:
-    """1 for each state in the range. Small counts and ratings are read as labels, but keep their order."""
+    """1 for each state in the range, where the states are numbers or intervals."""
     states = [state for code, state in enumerate(column.states) if code != column.absent]
     if all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", state) for state in states):
         low, high = _ends(Column(name=column.name, kind="numeric"), finding)

@@ -1,4 +1,4 @@
-"""Synthetic rows, drawn top-down in batches."""
+"""Forward (ancestral) sampling of synthetic rows, in batches."""
 
 from collections.abc import Callable, Iterator
 
@@ -32,14 +32,14 @@ def lazy_map(draw: Callable[[slice], Floats], batches: list[slice]) -> Iterator[
 
 
 def blank_out(network: Network, cells: Floats, seed: int, start: int = 0) -> None:
-    """Blank, in place, the cells of complete rows that the source would have left blank."""
+    """Set cells of complete rows to NaN, in place, as the network's missingness models predict."""
     rows = cells.shape[1]
     blank: dict[int, Floats] = {}
-    for rule in network.missingness:
+    for model in network.missingness:
         parents = np.vstack(
-            [cells.take(rule.parents, axis=0), *(blank[other] for other in rule.blank_parents)]
+            [cells.take(model.parents, axis=0), *(blank[other] for other in model.blank_parents)]
         )
-        stream = len(network.schema) + rule.column
-        blank[rule.column] = rule.conditional.predict(parents).draw(uniforms(seed, stream, start, rows))
+        stream = len(network.schema) + model.column
+        blank[model.column] = model.conditional.predict(parents).draw(uniforms(seed, stream, start, rows))
     for column, flags in blank.items():
         cells[column, flags == 1] = np.nan

@@ -1,4 +1,4 @@
-"""One node's posterior as users read it: from a known cell, a Gaussian mixture or weighted runs of draws."""
+"""One node's marginal in the user's terms: from a known cell, a Gaussian mixture or weighted draws."""
 
 import math
 from collections.abc import Sequence
@@ -14,9 +14,15 @@ from webbamt.core.inference.question import Histogram, NumberMarginal, StateMarg
 from webbamt.core.network import Network, per_network
 
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
+"""The quantiles in an answer."""
 _BINS = 24
+"""The most bars of a histogram, which a node's card has room for."""
 
 Marginal = StateMarginal | NumberMarginal
+_SPAN = (0.002, 0.998)
+"""The prior quantiles between which a histogram lies, so that a stray draw does not stretch it."""
+INTERVAL = (0.05, 0.95)
+"""The quantiles that bound a predicted number."""
 
 
 def of_states(column: Column, probabilities: Sequence[float], error: float = 0.0) -> StateMarginal:
@@ -127,7 +133,7 @@ def _number(
 def _edges(network: Network, node: int) -> Floats:
     """Equal bins over nearly all of the prior. Each holds equally many of a rounded column's values."""
     step = network.schema[node].step
-    low, high = np.quantile(prior_values(network, node), [0.002, 0.998], method="nearest")
+    low, high = np.quantile(prior_values(network, node), _SPAN, method="nearest")
     if not step:
         return (
             np.linspace(low, high, _BINS + 1) if low < high else low + np.array([-0.5, 0.5]) * (abs(low) or 1)

@@ -48,7 +48,8 @@ class Posterior(ABC):
     def draw(self, rows: slice, seed: int, nodes: Collection[int] | None = None) -> Floats:
         """`cells[column, row]` for the numbered rows, which the same slice and seed always reproduce.
 
-        Given an ancestral set of `nodes`, the cells of other nodes may be left as NaN.
+        Consecutive slices of equal length, from 0 on, are independent. Given an ancestral set of `nodes`, the
+        cells of other nodes may be left as NaN.
         """
         cells = self._draw_ancestral(rows, seed)
         fill_forward(self.evidence.network, cells, seed, rows.start, nodes)

@@ -1,4 +1,4 @@
-"""Forward draws, and what they show about a network before any evidence."""
+"""Forward sampling of unknown cells, and a cached sample of the prior."""
 
 from collections.abc import Collection
 
@@ -8,11 +8,14 @@ from webbamt.core.base.arrays import Floats
 from webbamt.core.base.randomness import uniforms
 from webbamt.core.network import Network, per_network
 
+_PRIOR_ROWS = 1024
+"""Enough to place a 1% quantile, and quick to draw before a first answer."""
+
 
 def fill_forward(
     network: Network, cells: Floats, seed: int, start: int = 0, nodes: Collection[int] | None = None
 ) -> None:
-    """Draw blank cells that no observed cell depends on, in place."""
+    """Draw in place the NaN cells, of all nodes or of some. No known cell may descend from them."""
     for node in network.order:
         if nodes is None or node in nodes:
             rows = np.flatnonzero(np.isnan(cells[node]))
@@ -24,7 +27,7 @@ def fill_forward(
 @per_network
 def prior_sample(network: Network) -> Floats:
     """A small sample, always the same, that shows where each node's values lie."""
-    return network.draw(slice(0, 1024), seed=0)
+    return network.draw(slice(0, _PRIOR_ROWS), seed=0)
 
 
 @per_network

@@ -1,6 +1,6 @@
 """Response curves: a node's posterior given one parent alone, for each of that parent's values.
 
-A query with that finding gives the same figures. Here all the curves share one solution or one sample.
+A query with that evidence gives the same figures. Here all curves share one posterior or one sample.
 """
 
 import math
@@ -19,18 +19,24 @@ from webbamt.core.graph.dag import ancestors
 from webbamt.core.inference.evidence import RULED_OUT, Evidence
 from webbamt.core.inference.exact.discrete import DiscretePosterior, solve_compiled, solve_discrete
 from webbamt.core.inference.exact.gaussian import GaussianPosterior, solve_gaussian
+from webbamt.core.inference.marginals import INTERVAL
 from webbamt.core.inference.prior import prior_sample
 from webbamt.core.inference.sampled.smc import systematic_resample
 from webbamt.core.network import Network
 from webbamt.core.nodes import PAGE_CELLS
 
-POINTS, MOST_STATES = 20, 200
-INTERVAL = (0.05, 0.95)
+POINTS, MAX_STATES = 20, 200
+"""The values of a numeric parent and the states of a categorical one: what a chart can show."""
 _SAMPLE_CELLS, _SAMPLE_ROWS = 1 << 21, (2048, 32768)
+"""The forward sample takes about 16 MB, within these numbers of rows."""
 _NEAREST = 1 / 128
-"""The share of the sample that a number's posterior rests on, at least."""
-_LEAST_EFFECTIVE = 10
-"""With fewer effective rows, not even the error can be told."""
+"""The least share of the sample behind a point. Below it, the nearest rows replace likelihood weights."""
+_MIN_EFFECTIVE = 10
+"""With a smaller effective sample size, not even the standard error can be estimated."""
+_SPAN = (0.01, 0.99)
+"""The prior quantiles between which a curve runs. Further out, few draws support it."""
+_SHARING = (2, 16)
+"""The values of a curve divide the sample's size by their number, within these limits."""
 
 
 class Response(NamedTuple):
@@ -76,13 +82,13 @@ def _grid(network: Network, node: int, children: Collection[int]) -> Floats:
     """The commonest states, or values that do occur, evenly spread over the middle 98% of the prior."""
     column, cells = network.schema[node], prior_sample(network)[node]
     if column.categorical:
-        most = min(MOST_STATES, PAGE_CELLS // max(network.schema[child].size or 1 for child in children))
+        most = min(MAX_STATES, PAGE_CELLS // max(network.schema[child].size or 1 for child in children))
         counts = np.bincount(cells.astype(np.int64), minlength=column.size)
         return np.sort(np.argsort(-counts, kind="stable")[:most]).astype(np.float64)
     values = cells[cells != column.absent]
     if not len(values):
         return np.empty(0)
-    even = np.linspace(np.quantile(values, 0.01), np.quantile(values, 0.99), POINTS)
+    even = np.linspace(np.quantile(values, _SPAN[0]), np.quantile(values, _SPAN[1]), POINTS)
     return np.unique(values[np.abs(values - even[:, None]).argmin(axis=1)])
 
 
@@ -134,9 +140,9 @@ class _Weighting:
         return self
 
     def response_curves(self, parent: int, children: set[int]) -> Responses:
-        """Resample the rows by each finding, set it, and draw anew what lies between it and the children."""
+        """Resample the rows by each value, set it, and draw anew what lies between it and the children."""
         network, grid = self.network, _grid(self.network, parent, children)
-        draws = self.rows // int(np.clip(len(grid), 2, 16))
+        draws = self.rows // int(np.clip(len(grid), *_SHARING))
         picks, effective = self._resampled(parent, grid, draws)
         follow = ancestors(network.children, [parent]) & ancestors(network.graph, children) - {parent}
         cells, found = {parent: grid.repeat(draws)}, {}
@@ -177,7 +183,7 @@ def _summarised(column: Column, prediction: Prediction, values: Floats, effectiv
     """The figures and standard error at each point, from its row of `values` or their probabilities."""
     count, draws = values.shape
     figures, errors = np.full((count, column.size or 3), np.nan), np.zeros(count)
-    for i in np.flatnonzero(effective >= _LEAST_EFFECTIVE):
+    for i in np.flatnonzero(effective >= _MIN_EFFECTIVE):
         if isinstance(prediction, Categorical):
             probabilities = prediction.take(np.arange(i * draws, (i + 1) * draws)).probabilities
             figures[i], spread = probabilities.mean(axis=0), probabilities.std(axis=0).max()

@@ -1,4 +1,4 @@
-"""Evidence that narrows a node without fixing it: a set of states, or a range of values."""
+"""Evidence that restricts a node without fixing it: a set of states, or a range of values."""
 
 from collections.abc import Mapping
 from typing import TypeAlias
@@ -11,13 +11,14 @@ Restrictions: TypeAlias = Mapping[int, Floats]
 
 
 def log_within(prediction: Prediction, restriction: Floats) -> Floats:
+    """The log probability of the restriction in each row."""
     if isinstance(prediction, Categorical):
         return log(prediction.within(restriction))
     return prediction.log_between(float(restriction[0]), float(restriction[1]))
 
 
 def draw_within(prediction: Prediction, restriction: Floats, uniforms: Floats) -> Floats:
-    """A row that cannot lie within the limit still gets some cell there."""
+    """Draws given the restriction. A row in which it is impossible still gets some cell within it."""
     if isinstance(prediction, Categorical):
         return prediction.draw_within(uniforms, restriction)
     return prediction.draw_between(uniforms, restriction[0], restriction[1])

@@ -88,16 +88,16 @@ def check(network: Network) -> None:
     require_acyclic(network.graph, [column.name for column in schema])
     if any(arc.parent not in names or arc.child not in names for arc in network.learning_report.arcs):
         raise InputError("The model file is damaged: its findings name a node that it does not have.")
-    ruled: set[int] = set()
-    for rule in network.missingness:
+    modelled: set[int] = set()
+    for model in network.missingness:
         if (
-            not all(0 <= j < len(schema) for j in (rule.column, *rule.parents))
-            or set(rule.blank_parents) - ruled
+            not all(0 <= j < len(schema) for j in (model.column, *model.parents))
+            or set(model.blank_parents) - modelled
         ):
             raise InputError("The model file is damaged: a rule for blanks names an unknown column.")
-        parents = (*(schema[j] for j in rule.parents), *[BLANK] * len(rule.blank_parents))
-        _check_node(schema[rule.column].name, rule.conditional, BLANK, parents)
-        ruled.add(rule.column)
+        parents = (*(schema[j] for j in model.parents), *[BLANK] * len(model.blank_parents))
+        _check_node(schema[model.column].name, model.conditional, BLANK, parents)
+        modelled.add(model.column)
 
 
 def _check_node(name: str, conditional: Conditional, child: Column, parents: Schema) -> None:

@@ -1,4 +1,4 @@
-"""The learning options, checked against a table's columns: everything that is known before the data."""
+"""Prior knowledge: the learning options, checked against a table's columns before any row is read."""
 
 import math
 from collections import Counter
@@ -17,9 +17,10 @@ from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import children
 from webbamt.core.nodes import Tabular
 
-MOST_GIVEN_CELLS = 1_000_000
+MAX_GIVEN_CELLS = 1_000_000
 """Of the fixed tables together, and of the starting ones. They are stored with every zero."""
-MOST_GIVEN_PARENTS = 30
+MAX_GIVEN_PARENTS = 30
+"""A table has an axis for each parent, and NumPy limits the axes of an array."""
 
 
 class GivenTable(NamedTuple):
@@ -165,10 +166,10 @@ def _tables(schema: Schema, options: LearnOptions, role: str, tables: Tables) ->
     names = [*tables, *chain.from_iterable(parents.values())]
     nodes = dict(zip(names, positions(schema, names), strict=True))
     cells = sum(len(rows) * schema[nodes[name]].size for name, rows in tables.items())
-    if cells > MOST_GIVEN_CELLS:
+    if cells > MAX_GIVEN_CELLS:
         raise InputError(
             f"The {role} tables have {cells:,} probabilities, counting zeros, and the limit is "
-            f"{MOST_GIVEN_CELLS:,}. Give fewer, or pool rare labels."
+            f"{MAX_GIVEN_CELLS:,}. Give fewer, or pool rare labels."
         )
     found = {}
     for name, rows in tables.items():
@@ -181,8 +182,8 @@ def _tables(schema: Schema, options: LearnOptions, role: str, tables: Tables) ->
 def _table(
     options: LearnOptions, title: str, child: Column, parents: list[Column], rows: tuple[TableRow, ...]
 ) -> Floats:
-    if len(parents) > MOST_GIVEN_PARENTS:
-        raise InputError(f"{title} has {len(parents):,} parents, and the limit is {MOST_GIVEN_PARENTS}.")
+    if len(parents) > MAX_GIVEN_PARENTS:
+        raise InputError(f"{title} has {len(parents):,} parents, and the limit is {MAX_GIVEN_PARENTS}.")
     for column in (child, *parents):
         if not column.categorical:
             raise InputError(

@@ -1,9 +1,13 @@
-"""Where a table has unknown cells, learned so that samples can have them too."""
+"""Learning where a table has blanks, so that samples can have them too."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
+from webbamt.core.base.arrays import Ints
 from webbamt.core.base.compute import parallel_map
 from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.randomness import subsample
 from webbamt.core.data.schema import BLANK
 from webbamt.core.data.table import Table
 from webbamt.core.graph.constraints import ArcConstraints
@@ -13,11 +17,14 @@ from webbamt.core.nodes import fit_family
 from webbamt.core.structure import find_graph
 
 SEARCH_ROWS = 20_000
-_SEARCH = LearnOptions(score="qnml", search="hill_climbing", max_parents=3)
+"""Enough rows to find the parents of an indicator. The fit uses all."""
+_MAX_PARENTS = 3
+"""Enough for the usual patterns of blanks, and it keeps the search quick."""
+_SEARCH = LearnOptions(score="qnml", search="hill_climbing", max_parents=_MAX_PARENTS)
 
 
 def fit_missingness(table: Table, completed: Table) -> tuple[MissingnessModel, ...]:
-    """A small network of "is blank" flags, whose parents are values and other flags.
+    """A model for each column's missingness indicator, whose parents are values and other indicators.
 
     `completed` holds completions of `table`, with its row numbers as origins.
     """
@@ -28,26 +35,20 @@ def fit_missingness(table: Table, completed: Table) -> tuple[MissingnessModel, .
     flags = table.missing[flagged].take(completed.origins, axis=1)
     schema = (*table.schema, *(BLANK.model_copy(update={"name": f"blank {j}"}) for j in flagged))
 
-    def joined(columns: list[int], rows: slice) -> Table:
-        cells = np.array(
-            [completed.cells[j, rows] if j < size else flags[j - size, rows] for j in columns], np.float64
-        )
-        return Table(
-            tuple(schema[j] for j in columns),
-            cells,
-            completed.weights[rows].copy(),
-            completed.origins[rows].copy(),
-        )
+    def joined(columns: Sequence[int], rows: Ints) -> Table:
+        cells = [completed.cells[j, rows] if j < size else flags[j - size, rows] for j in columns]
+        own = tuple(schema[j] for j in columns)
+        return Table(own, np.array(cells, np.float64), completed.weights[rows], completed.origins[rows])
 
     permitted = ~np.eye(len(schema), dtype=bool)
     permitted[:, :size] = False
     permitted[flagged, range(size, len(schema))] = False  # a blank cell's own value is only a guess
     empty = ((),) * len(schema)
-    some = joined(list(range(len(schema))), slice(None, None, completed.rows // SEARCH_ROWS + 1))
-    graph = find_graph(some, _SEARCH, ArcConstraints(permitted, empty, empty, 3)).graph
+    some = joined(range(len(schema)), subsample(completed.origins, SEARCH_ROWS, seed=0))
+    graph = find_graph(some, _SEARCH, ArcConstraints(permitted, empty, empty, _MAX_PARENTS)).graph
 
-    def rule(node: int) -> MissingnessModel:
-        family = joined([node, *graph[node]], slice(None))
+    def fit(node: int) -> MissingnessModel:
+        family = joined([node, *graph[node]], np.arange(completed.rows))
         # Plain counts keep cells that are always blank together that way.
         smoothing = 0 if all(column.categorical for column in family.schema) else 1
         return MissingnessModel(
@@ -57,4 +58,4 @@ def fit_missingness(table: Table, completed: Table) -> tuple[MissingnessModel, .
             conditional=fit_family(family, LearnOptions(smoothing=smoothing)),
         )
 
-    return tuple(parallel_map(rule, [node for node in topological_order(graph) if node >= size]))
+    return tuple(parallel_map(fit, [node for node in topological_order(graph) if node >= size]))

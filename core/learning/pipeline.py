@@ -39,7 +39,7 @@ def validate(schema: Schema, options: LearnOptions) -> None:
 def learn(
     source: Table, options: LearnOptions, progress: Progress = silent, resample: bool = True
 ) -> Network:
-    """Without `resample`, the bootstrap is left to `resampled_graphs` and `with_bootstrap`."""
+    """Learn a network. Without `resample`, the bootstrap is left to the caller; see `with_bootstrap`."""
     masked = mask_outliers(source, options)
     knowledge = Knowledge.of(masked.table.schema, options)
     if not source.total:

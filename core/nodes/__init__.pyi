@@ -3,7 +3,7 @@ from .base import StoredConditional as StoredConditional
 from .base import models as models
 from .constant import Constant as Constant
 from .deterministic import LEAK as LEAK
-from .deterministic import MOST_CUTS as MOST_CUTS
+from .deterministic import MAX_CUTS as MAX_CUTS
 from .deterministic import Deterministic as Deterministic
 from .deterministic import Formula as Formula
 from .deterministic import Recoding as Recoding
@@ -21,5 +21,5 @@ from .neural.training import MlpTrainer as MlpTrainer
 from .presence import Presence as Presence
 from .tabular import PAGE_CELLS as PAGE_CELLS
 from .tabular import Tabular as Tabular
-from .training_rows import MOST_ROWS as MOST_ROWS
+from .training_rows import MAX_ROWS as MAX_ROWS
 from .training_rows import TrainingRows as TrainingRows

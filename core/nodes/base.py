@@ -1,4 +1,4 @@
-"""The contract that every node model keeps."""
+"""The interface of a node model, and the registry of all models."""
 
 import importlib
 import pkgutil
@@ -23,9 +23,11 @@ _MODELS: dict[str, type["Conditional"]] = {}
 
 
 class Conditional(Plain):
-    """The distribution of a child given its parents. Its fields are its whole state, as plain data.
+    """A node model: the conditional distribution of a child given its parents.
 
-    A subclass that sets `name` is known to model files under that name.
+    Its fields are its whole state, as plain data. A subclass that sets `name` is registered under it. Other
+    packages never ask for a model's class, only what it declares: `fast_refit`, `as_table`, `linear`,
+    `deterministic` and `invertible`.
     """
 
     name: ClassVar[str]

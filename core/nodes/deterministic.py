@@ -1,4 +1,4 @@
-"""Columns that are exact functions of others: sums, products and recodings."""
+"""Deterministic nodes: columns that are sums, products or recodings of others."""
 
 import math
 from abc import abstractmethod
@@ -20,14 +20,18 @@ from webbamt.core.distributions.scale import Scale
 from webbamt.core.nodes.base import Conditional
 
 LEAK = 1e-12
-"""The probability of breaking the rule: never drawn in practice, but it keeps every likelihood above zero."""
+"""The probability of any other value: never drawn in practice, but it keeps every likelihood above zero."""
 _WIDTHS = np.array([0, 1e-3, 3e-2, 1])
+"""The sds of the point mass and of the leaks, in `spread`s: several, to grade misses of any size."""
 _SHARES = np.array([1 - 3 * LEAK, LEAK, LEAK, LEAK])
-MOST_CUTS, _SHOWN_RULES = 1000, 60
+MAX_CUTS, _SHOWN_RULES = 1000, 60
+"""Limits on the size of a recoding, and of its description."""
+_DIGITS = (2, 4, 6, 9, 16)
+"""Significant digits to try for the coefficients, so that 1.8 is not stored as 1.79998."""
 
 
 class Deterministic(Conditional):
-    """A number leaks into Gaussians up to `spread` wide, so that a near miss is likelier than a far one."""
+    """A function of the parents. A numeric one leaks into Gaussians, so a near miss beats a far one."""
 
     deterministic: ClassVar[bool] = True
 
@@ -78,7 +82,7 @@ class Formula(Deterministic):
         sizes = np.maximum(centred[1:].std(axis=1), 1e-300)
         slopes = np.linalg.lstsq(centred[1:].T / sizes, centred[0])[0] / sizes
         formulas = []
-        for digits in (2, 4, 6, 9, 16):
+        for digits in _DIGITS:
             short = np.array([_shortened(slope, digits) for slope in slopes])
             rest = numbers[0] - short @ numbers[1:]
             level = float(np.exp(np.median(rest)) if product else (rest.min() + rest.max()) / 2)
@@ -92,11 +96,12 @@ class Formula(Deterministic):
         return formulas[-1]
 
     def holds(self, cells: Floats) -> bool:
-        """Whether it gives the child of every row, but for how a tie is rounded."""
+        """Whether it reproduces the child in every row, up to the rounding of ties."""
         slack = 0.505 * self.scale.step + 1e-9 * self.spread + 1e-14 * np.abs(cells[0])
         return bool((np.abs(self._unrounded(cells[1:]) - cells[0]) <= slack).all())
 
     def _unrounded(self, parents: Floats, without: int | None = None) -> Floats:
+        """The formula's value, leaving out the term of the parent at `without`."""
         values = np.full(parents.shape[1], self.intercept)
         with np.errstate(all="ignore"):
             for place, (coefficient, cells) in enumerate(zip(self.coefficients, parents, strict=True)):
@@ -218,7 +223,7 @@ class Recoding(Deterministic):
         require(self.states == child.size, "the number of states differs from the column's")
         require(0 <= self.place < len(parents), "the recoded parent does not exist")
         require(self.cuts.ndim == 1 and (np.diff(self.cuts) > 0).all(), "the cuts must rise")
-        require(len(self.cuts) <= MOST_CUTS, f"a recoding has at most {MOST_CUTS} cuts")
+        require(len(self.cuts) <= MAX_CUTS, f"a recoding has at most {MAX_CUTS} cuts")
         require(self.values.shape == (len(self.cuts) + 1,), "a recoding needs a value between any two cuts")
         require(not self.states or np.isin(self.values, range(self.states)).all(), "a value is not a state")
 

@@ -1,4 +1,4 @@
-"""A linear Gaussian for each configuration of the categorical parents."""
+"""The conditional linear Gaussian: a regression for each configuration of the categorical parents."""
 
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -17,10 +17,11 @@ from webbamt.core.distributions.scale import Scale
 from webbamt.core.nodes.base import Conditional
 
 SHOWN_ROWS = 500
+"""The most configurations in a description, which keeps it small."""
 SD_FLOOR = 1e-7
 """In standard deviations of the child, so that it does not depend on units."""
 TRUSTED_ROWS = 10
-"""Spare rows that a configuration needs before a perfect fit is believed."""
+"""Residual degrees of freedom that a configuration needs before a perfect fit is believed."""
 
 
 class Gaussian(Conditional):

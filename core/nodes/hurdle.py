@@ -1,4 +1,4 @@
-"""Numbers that do not apply to every row, such as the area of a pool, under any model."""
+"""The hurdle model, for numbers that do not apply to every row, such as the area of a pool."""
 
 from dataclasses import replace
 from typing import Any, ClassVar, Self
@@ -21,10 +21,10 @@ def fit_family(family: Table, options: LearnOptions) -> Conditional:
 
 
 class Hurdle(Conditional):
-    """`gate` says whether the child applies, and `inner` gives its value where it does.
+    """The classifier `gate` predicts whether the child applies, and `inner` its value where it does.
 
-    Both see each parent in `optional` twice: as a number, whose cell `absents[i]` becomes `fillers[i]`,
-    and as a flag after the other parents.
+    Both see each parent in `optional` twice: as a number, whose cell `absents[i]` becomes `fillers[i]`, and
+    as an indicator after the other parents.
     """
 
     name: ClassVar[str] = "partial"
@@ -109,6 +109,7 @@ def _optional(columns: Schema) -> tuple[int, ...]:
 
 
 def presence_flag(column: Column) -> Column:
+    """The indicator column of whether a column applies."""
     return Column(name=f"{column.name} (presence)", kind="categorical", states=("applies", NOT_APPLICABLE))
 
 

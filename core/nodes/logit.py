@@ -20,13 +20,27 @@ from webbamt.core.nodes.base import Conditional
 from webbamt.core.nodes.gaussian import standardise
 from webbamt.core.nodes.mixture_em import exp_negative
 
-LEAST_RIDGE = 1e-4
+MIN_RIDGE = 1e-4
 """Keeps coefficients finite where the states can be told apart perfectly and no maximum exists."""
-MOST_COEFFICIENTS = 5_000_000
+MAX_COEFFICIENTS = 5_000_000
 """About 100 MB in a model file."""
 HESSIAN_CELLS = 1 << 23
 """The most entries of the Hessian's blocks. With more, only its diagonal is used."""
 _BLOCK = 256
+"""Rows whose logits stay in the processor's cache."""
+_ROW_CURVATURE, _INTERCEPT_RIDGE = 0.25, 0.01
+"""The ridge for each row of smoothing: p(1 - p) at its greatest. Intercepts get only enough to stay finite.
+"""
+_MEMORY, _MAX_ITERATIONS, _ARMIJO = 8, 200, 1e-4
+"""The usual settings of L-BFGS and of its backtracking line search."""
+_DAMPING = 0.7
+"""The Hessian blocks ignore that one state's gain is the others' loss. For two states that doubles a step."""
+_MAX_STEP = 10
+"""The greatest change of a coefficient in one step. Where states separate, Newton steps are huge."""
+_EARLY_REFRESHES, _REFRESH_EVERY = (1, 3, 6), 10
+"""When the costly Hessian blocks are recomputed: often at first, while the curvature changes fast."""
+_TOLERANCE, _MAX_TOLERANCE, _PATIENCE = 1e-7, 1e-3, 6
+"""The expected gain for each coefficient at which to stop; see `_tolerance`."""
 
 
 class Logit(Conditional):
@@ -49,10 +63,10 @@ class Logit(Conditional):
     def _fit(cls, family: Table, options: LearnOptions, previous: Floats | None) -> Self:
         sizes = np.array([column.size for column in family.schema[1:]], np.int64)
         starts, numeric = _starts(sizes), sizes == 0
-        if (count := int(starts[-1]) * family.schema[0].size) > MOST_COEFFICIENTS:
+        if (count := int(starts[-1]) * family.schema[0].size) > MAX_COEFFICIENTS:
             raise InputError(
                 f"A logit of {family.schema[0].name!r} on its parents would have {count:,} coefficients, "
-                f"and the limit is {MOST_COEFFICIENTS:,}. Pool rare labels, or give it no numeric parent."
+                f"and the limit is {MAX_COEFFICIENTS:,}. Pool rare labels, or give it no numeric parent."
             )
         slopes = starts[:-1][numeric]
         parents = family.cells[1:].copy()
@@ -66,8 +80,8 @@ class Logit(Conditional):
             start = previous.copy()
             start[0] += centres @ start[slopes]
             start[slopes] *= spreads[:, None]
-        ridge = np.full((starts[-1], 1), LEAST_RIDGE + options.smoothing / 4)
-        ridge[0] = LEAST_RIDGE + min(options.smoothing, 1) / 100
+        ridge = np.full((starts[-1], 1), MIN_RIDGE + options.smoothing * _ROW_CURVATURE)
+        ridge[0] = MIN_RIDGE + min(options.smoothing, 1) * _INTERCEPT_RIDGE
         fitted = _minimise((sizes, starts, parents, states, family.weights), start, ridge)
         fitted[slopes] /= spreads[:, None]
         fitted[0] -= centres @ fitted[slopes]
@@ -124,7 +138,11 @@ def _starts(sizes: Ints) -> Ints:
 
 
 def _minimise(data: tuple[Ints, Ints, Floats, Ints, Floats], point: Floats, ridge: Floats) -> Floats:
-    """L-BFGS (Nocedal 1980) on the penalised loss, preconditioned by each state's Hessian block."""
+    """L-BFGS (Nocedal 1980) on the penalised loss, preconditioned by each state's Hessian block.
+
+    SciPy's L-BFGS-B took 1.5 to 3.5 times as long to reach the same loss, on five tables of 333 to 45,211
+    rows. With this preconditioner it was as fast, but importing it adds 0.35 s to a command of 1.7 s.
+    """
     width, count = point.shape
     diagonal = (1 if count == 2 else count) * width**2 > HESSIAN_CELLS
 
@@ -133,9 +151,9 @@ def _minimise(data: tuple[Ints, Ints, Floats, Ints, Floats], point: Floats, ridg
         gradient[-1] = -gradient.sum(axis=0)
         return loss + 0.5 * float((ridge * at * at).sum()), gradient.T + ridge * at, blocks
 
-    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=8)
+    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
     loss, gradient, blocks = evaluate(point, True)
-    for iteration in range(1, 200):
+    for iteration in range(1, _MAX_ITERATIONS):
         if blocks.size:
             precondition = _preconditioner(blocks, ridge, diagonal)
             history.clear()
@@ -143,21 +161,18 @@ def _minimise(data: tuple[Ints, Ints, Floats, Ints, Floats], point: Floats, ridg
         for step, change, product in reversed(history):
             shares.append(np.vdot(step, direction) / product)
             direction -= shares[-1] * change
-        # The blocks ignore that one state's gain is the others' loss, which doubles the step at worst.
-        direction = precondition(direction) * (0.5 if count == 2 else 0.7)
+        direction = precondition(direction) * (0.5 if count == 2 else _DAMPING)
         for (step, change, product), share in zip(history, reversed(shares), strict=True):
             direction += step * (share - np.vdot(change, direction) / product)
-        promise = float(np.vdot(gradient, direction))
-        # Chance alone is worth half a unit of log-likelihood for each coefficient. A slow tail means that
-        # some states separate, and that the coefficients only drift outwards.
-        if promise < point.size * min(1e-7 * point.size * (1 + (iteration / 6) ** 4), 1e-3):
+        expected_gain = float(np.vdot(gradient, direction))
+        if expected_gain < _tolerance(point.size, iteration):
             break
-        refresh = iteration in (1, 3, 6) or iteration % 10 == 0
-        length = min(1.0, 10 / np.abs(direction).max())
+        refresh = iteration in _EARLY_REFRESHES or iteration % _REFRESH_EVERY == 0
+        length = min(1.0, _MAX_STEP / np.abs(direction).max())
         while True:
             moved = np.ascontiguousarray(point - length * direction)
             new_loss, new_gradient, blocks = evaluate(moved, refresh)
-            if new_loss <= loss - 1e-4 * length * promise or length < 1e-8:
+            if new_loss <= loss - _ARMIJO * length * expected_gain or length < 1e-8:
                 break
             length /= 3
         step, change = moved - point, new_gradient - gradient
@@ -165,6 +180,14 @@ def _minimise(data: tuple[Ints, Ints, Floats, Ints, Floats], point: Floats, ridg
             history.append((step, change, product))
         point, loss, gradient = moved, new_loss, new_gradient
     return point
+
+
+def _tolerance(coefficients: int, iteration: int) -> float:
+    """Far below the half unit of log-likelihood that each coefficient gains by chance.
+
+    It loosens with the iterations: slow convergence means that states separate and coefficients only drift.
+    """
+    return coefficients * min(_TOLERANCE * coefficients * (1 + (iteration / _PATIENCE) ** 4), _MAX_TOLERANCE)
 
 
 def _preconditioner(blocks: Floats, ridge: Floats, diagonal: bool) -> Callable[[Floats], Floats]:

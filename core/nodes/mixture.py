@@ -11,7 +11,7 @@ import numpy as np
 from webbamt.core.base.arrays import Floats, Ints, StoredFloats, StoredInts
 from webbamt.core.base.compute import kernel, parallel_map
 from webbamt.core.base.errors import require
-from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.options import MAX_COMPONENTS, LearnOptions
 from webbamt.core.data.schema import Column, Schema
 from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Mixture
@@ -20,8 +20,12 @@ from webbamt.core.nodes.gaussian import SHOWN_ROWS, Gaussian, equation, numeric_
 from webbamt.core.nodes.mixture_em import TOLERANCE, Components, mixture_em, select_mixture, whiten
 
 VARIANCE_FLOOR = 1e-10
-"""As a share of each column's variance. A sixth of its rounding step is added as a deviation: little enough
-that a component on one repeated value, such as zero, draws that value."""
+"""As a share of each column's variance. It keeps a collapsed component's density finite."""
+_STEPS_PER_SD = 6
+"""A sixth of the rounding step is a further floor on each sd, so a component on one value draws that value.
+"""
+_REFIT_ITERATIONS = 10
+"""Within the EM of a network, whose next iteration continues from here."""
 
 
 class GaussianMixture(Conditional):
@@ -59,7 +63,7 @@ class GaussianMixture(Conditional):
             mixture = Components(
                 self.weights[own].copy(), means, self._covariances[own] * np.outer(ratio, ratio)
             )
-            mixture_em(points, weights, *mixture, floors, 10, TOLERANCE)
+            mixture_em(points, weights, *mixture, floors, _REFIT_ITERATIONS, TOLERANCE)
             return mixture
 
         return self._fit(family, options, resume)
@@ -70,7 +74,7 @@ class GaussianMixture(Conditional):
         single = Gaussian.fit(family, options)
         points, centres, spreads = standardise(family)
         steps = np.array([family.schema[j].step for j in numeric_columns(family)])
-        floors = VARIANCE_FLOOR + (steps / spreads / 6) ** 2
+        floors = VARIANCE_FLOOR + (steps / spreads / _STEPS_PER_SD) ** 2
         index = single.configurations.locate(family.cells[1:])
         order, ends = np.argsort(index, kind="stable"), np.cumsum(np.bincount(index))
         totals = np.bincount(index, family.weights)
@@ -179,7 +183,7 @@ class GaussianMixture(Conditional):
         )
         steps = np.diff(self.starts)
         require(self.starts[0] == 0 and self.starts[-1] == count, "the components are numbered wrongly")
-        require(((steps >= 0) & (steps <= 50)).all(), "the components are numbered wrongly")
+        require(((steps >= 0) & (steps <= MAX_COMPONENTS)).all(), "the components are numbered wrongly")
         require((self.weights > 0).all() and (self.spreads > 0).all(), "weights and spreads must be positive")
         require((np.linalg.eigvalsh(self._covariances) > 0).all(), "a covariance is not positive definite")
 

@@ -9,13 +9,20 @@ import numpy as np
 from webbamt.core.base.arrays import Floats
 from webbamt.core.base.compute import kernel, vector_kernel
 from webbamt.core.base.options import MixtureOptions
+from webbamt.core.base.randomness import subsample
+from webbamt.core.data.clustering import kmeans_plus_plus
 from webbamt.core.distributions.normal import LOG_ROOT_TAU
 
 TOLERANCE = 5e-4
-"""EM stops when the log-likelihood gains less than this for each row."""
+"""The gain in log-likelihood per row at which EM stops."""
 TRIAL_ROWS, FINAL_ROWS, FIT_ROWS = 600, 2500, 20_000
-"""Each split is tried on the first, four starts converge on the second, and the best on the third."""
+"""Subsamples that save time: all splits are tried on the first, four on the second, one on the third."""
 _BLOCK = 256
+"""Rows whose responsibilities stay in the processor's cache."""
+_TRIAL_ITERATIONS, _MAX_ITERATIONS = 4, 100
+"""Enough to rank the splits, and to converge."""
+_NESTING = 0.9
+"""A nested split has variances of 1 ± this times the original's: a narrow core and a wide tail."""
 
 
 class Components(NamedTuple):
@@ -25,13 +32,14 @@ class Components(NamedTuple):
 
 
 def select_mixture(points: Floats, weights: Floats, floors: Floats, options: MixtureOptions) -> Components:
-    """Grow by splitting one component at a time, until the criterion has worsened twice.
+    """Greedy mixture learning: add one component at a time, until the criterion has worsened twice.
 
     `points[variable, row]` are standardised, and `floors` are added to each variance.
     """
     size, total = len(points), weights.sum()
     least = 2 * size + 2  # a component on fewer rows would replay them
-    trial, final, most = (_thinned(points, weights, rows) for rows in (TRIAL_ROWS, FINAL_ROWS, FIT_ROWS))
+    subsets = (subsample(np.arange(len(weights)), rows, 0) for rows in (TRIAL_ROWS, FINAL_ROWS, FIT_ROWS))
+    trial, final, most = ((points.take(rows, axis=1), weights[rows]) for rows in subsets)
     penalties = {"bic": [math.log(total) / 2], "aic": [1.0], "mean": [math.log(total) / 2, 1.0]}[
         options.criterion
     ]
@@ -44,7 +52,7 @@ def select_mixture(points: Floats, weights: Floats, floors: Floats, options: Mix
     current = Components(np.ones(1), np.zeros((1, size)), np.eye(size)[None].copy())
     path, likelihoods = [], []
     while True:
-        mixture_em(*most, *current, floors, 100, TOLERANCE)
+        mixture_em(*most, *current, floors, _MAX_ITERATIONS, TOLERANCE)
         likelihood = mixture_em(points, weights, *current, floors, 2, 0.0)
         path.append(current)
         likelihoods.append(
@@ -55,19 +63,12 @@ def select_mixture(points: Floats, weights: Floats, floors: Floats, options: Mix
         ]
         if len(path) > max(best) + 2 or len(path) >= min(options.max_components, total // least):
             break
-        briefly = partial(quality, trial, 4)
+        briefly = partial(quality, trial, _TRIAL_ITERATIONS)
         finalists = [*sorted(_halved(current), key=briefly)[-2:], max(_nested(current), key=briefly)]
         finalists.append(_seeded(*trial, len(path) + 1))
-        current = max(finalists, key=partial(quality, final, 100))
+        current = max(finalists, key=partial(quality, final, _MAX_ITERATIONS))
     count = sum(best) // len(best)
     return path[count if np.isfinite(likelihoods[count]) else min(best)]
-
-
-def _thinned(points: Floats, weights: Floats, rows: int) -> tuple[Floats, Floats]:
-    if len(weights) <= rows:
-        return points, weights
-    chosen = np.random.default_rng(0).choice(len(weights), rows, replace=False)
-    return points.take(chosen, axis=1), weights[chosen]
 
 
 def _halved(mixture: Components) -> list[Components]:
@@ -82,20 +83,19 @@ def _halved(mixture: Components) -> list[Components]:
 
 def _nested(mixture: Components) -> list[Components]:
     """Each component as a narrow core inside a wide tail."""
-    return [_split(mixture, k, np.zeros(len(mean)), 0.9) for k, mean in enumerate(mixture.means)]
+    return [_split(mixture, k, np.zeros(len(mean)), _NESTING) for k, mean in enumerate(mixture.means)]
 
 
 def _seeded(points: Floats, weights: Floats, count: int) -> Components:
-    """A fresh start at points far from each other, for an optimum that no split of the last one leads to."""
-    random, means = np.random.default_rng(count), np.empty((count, len(points)))
-    gaps = np.full(len(weights), 1e100)
-    for mean in means:
-        chances = weights * (gaps + 1e-12)
-        mean[:] = points[:, random.choice(len(weights), p=chances / chances.sum())]
-        gaps = np.minimum(gaps, ((points - mean[:, None]) ** 2).sum(axis=0))
-    variance = np.average(gaps, weights=weights) / len(points) + 1e-6
+    """A fresh k-means++ start, for an optimum that no split of the current mixture leads to."""
+
+    def distances(row: int) -> Floats:
+        return np.asarray(((points - points[:, row, None]) ** 2).sum(axis=0))
+
+    centres, _, gaps = kmeans_plus_plus(distances, weights, count, np.random.default_rng(count))
+    covariance = (np.average(gaps, weights=weights) / len(points) + 1e-6) * np.eye(len(points))
     return Components(
-        np.full(count, 1 / count), means, np.tile(variance * np.eye(len(points)), (count, 1, 1))
+        np.full(count, 1 / count), points[:, centres].T.copy(), np.tile(covariance, (count, 1, 1))
     )
 
 
@@ -175,7 +175,9 @@ def _add_moments(
 
 
 @vector_kernel
-def _share_out(shares: Floats, weights: Floats, peaks: Floats, totals: Floats, masses: Floats) -> float:
+def _responsibilities(
+    shares: Floats, weights: Floats, peaks: Floats, totals: Floats, masses: Floats
+) -> float:
     """Turn log densities [component, row] into weighted responsibilities; return the log-likelihood."""
     rows = len(weights)
     for i in range(rows):
@@ -234,7 +236,7 @@ def mixture_em(
                         target[i] = source[i] - mean
                 shares[k, :] = constants[k]
                 _add_log_density(centred[k], whiteners[k], work[0], shares[k], len(block))
-            likelihood += _share_out(shares, block, work[0], work[1], masses)
+            likelihood += _responsibilities(shares, block, work[0], work[1], masses)
             for k in range(count):
                 _add_moments(centred[k], shares[k], work[0], first[k], second[k], len(block))
         total = 0.0

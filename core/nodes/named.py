@@ -10,7 +10,7 @@ from webbamt.core.nodes.constant import Constant
 def fit_named(family: Table, options: LearnOptions) -> Conditional:
     """Fit the model that the options name for this family; for `auto`, the classical one.
 
-    Not-applicable numbers get no special care here: see `webbamt.core.nodes.partial.fit_family`.
+    It gives numbers that may not apply no special care, as `hurdle.fit_family` does.
     """
     child, *parents = family.schema
     if child.size == 1 or (not child.categorical and _is_constant(family)):

@@ -17,7 +17,7 @@ from webbamt.core.nodes.hurdle import fit_family, presence_flag
 
 
 class Presence(Conditional):
-    """`rule` says whether the child is `absent`, and `inner` shares out the rest."""
+    """A hurdle model whose gate is deterministic: `rule` says whether the child is `absent`."""
 
     name: ClassVar[str] = "presence"
 

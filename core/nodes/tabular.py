@@ -1,4 +1,4 @@
-"""A table of probabilities: a categorical child of categorical parents."""
+"""The conditional probability table: a categorical child of categorical parents."""
 
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self

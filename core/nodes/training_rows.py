@@ -1,4 +1,4 @@
-"""Rows that count once each, for models that learn from batches or folds."""
+"""An unweighted resample of a table, for models that learn from minibatches or folds."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,8 +12,10 @@ from webbamt.core.data.schema import Schema
 from webbamt.core.data.table import Table
 from webbamt.core.distributions.empirical import EmpiricalDistribution
 
-MOST_ROWS = 50_000
-HELD_SHARE, MOST_HELD = 0.15, 3000
+MAX_ROWS = 50_000
+"""It bounds the time of training, which further rows improve little."""
+HELD_SHARE, MAX_HELD = 0.15, 3000
+"""The validation rows: enough to stop training and compare models, and quick to score."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +27,10 @@ class TrainingRows:
     origins: Ints
 
     @classmethod
-    def of(cls, table: Table, seed: int, most: int = MOST_ROWS) -> Self:
+    def of(cls, table: Table, seed: int, most: int = MAX_ROWS) -> Self:
         """Stratified resampling: a row of weight 3 comes three times, an incomplete row as one completion.
 
-        So no two rows stem from one observation, and any split of them is honest.
+        So no two rows stem from one observation, and a split leaks nothing.
         """
         count = min(max(round(table.total), 1), most)
         order = np.argsort(unit_uniforms(table.origins, seed), kind="stable")
@@ -47,10 +49,10 @@ class TrainingRows:
 
     @cached_property
     def held(self) -> Ints:
-        """The rows on which models are compared."""
-        return np.arange(min(max(round(HELD_SHARE * self.count), 1), MOST_HELD))
+        """The validation rows."""
+        return np.arange(min(max(round(HELD_SHARE * self.count), 1), MAX_HELD))
 
     @cached_property
     def fitted(self) -> Ints:
-        """The other rows."""
+        """The training rows."""
         return np.arange(min(len(self.held), self.count - 1), self.count)

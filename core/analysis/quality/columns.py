@@ -12,10 +12,15 @@ from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
 
 LEVELS = tuple(percent / 100 for percent in (1, 2, *range(5, 100, 5), 98, 99))
+"""The quantiles shown for a number, closer together in the tails."""
+_ROWS_PER_BIN, _MAX_BINS = 20, 20
+"""For a column's distance. With fewer rows in a bin, noise would dominate it."""
+_ROWS_PER_CELL, _MAX_PAIR_BINS = 10, 10
+"""Likewise for the contingency table of a pair."""
 
 
 def column_fits(training: Table, real: Floats, synthetic: Floats) -> tuple[ColumnFit, ...]:
-    bins = min(max(real.shape[1] // 20, 2), 20)
+    bins = min(max(real.shape[1] // _ROWS_PER_BIN, 2), _MAX_BINS)
     both = levels(training, np.hstack([real, synthetic]), bins)
     return tuple(
         ColumnFit(
@@ -56,7 +61,7 @@ def _entropy(shares: Floats) -> float:
 
 def associations(training: Table, cells: Floats) -> Floats:
     """[column, column]: Cramér's V, with numbers in bins, so that one measure serves every kind of pair."""
-    coded = levels(training, cells, min(max(math.isqrt(cells.shape[1] // 10), 2), 10))
+    coded = levels(training, cells, min(max(math.isqrt(cells.shape[1] // _ROWS_PER_CELL), 2), _MAX_PAIR_BINS))
     dense = [np.unique(codes, return_inverse=True)[1] for codes in coded]
     margins = [np.bincount(codes) for codes in dense]
     matrix = np.eye(len(dense))

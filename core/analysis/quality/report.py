@@ -22,10 +22,13 @@ from webbamt.core.learning import learn
 from webbamt.core.network import Network
 
 MIN_ROWS = 10
+"""With fewer, a half is too small to learn from."""
 MAX_HALF_ROWS, MAX_HALF_CELLS = 20_000, 2_000_000
+"""They bound the time of a report, which learns twice."""
 JOINT_COLUMNS = 100
 """Detection and associations look at no more columns than this."""
 SHOWN_COLUMNS = 30
+"""The most columns of an association matrix that a page can show."""
 INCOMPLETE_ROWS = 2000
 """The held-out rows that are scored when unknown cells have to be summed out."""
 
@@ -91,14 +94,14 @@ def _notes(rows: int, half: int, columns: int) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Holdout:
-    """Equally many training and held-out rows, in random order, against which any network is judged."""
+    """Equally many training and held-out rows, in random order, against which any network is evaluated."""
 
     training: Table
     held_out: Table
     seed: int
 
     def evaluate(self, network: Network) -> Quality:
-        """`network` has the trial's columns, and perhaps hidden ones."""
+        """`network` has these rows' columns, and perhaps hidden ones."""
         places = positions(network.schema, [column.name for column in self.training.schema])
         synthetic = np.hstack(list(sample(network, self.held_out.rows, self.seed)))[places]
         fits = column_fits(self.training, self.held_out.cells, synthetic)

@@ -8,8 +8,15 @@ from webbamt.core.base.arrays import Floats
 from webbamt.core.base.compute import kernel, parallel_map, spans
 
 MIN_DETECTION_ROWS, MAX_DETECTION_ROWS = 50, 10_000
+"""With fewer rows the trees cannot split, and more would change the AUC by under 0.01."""
 CLOSENESS_ROWS = 2000
+"""Synthetic rows that are matched, for a standard error of about 0.01."""
 _FOLDS = 3
+"""Few, since each fold is another fit."""
+_CLASSIFIER = {"learning_rate": 0.15, "max_iter": 60, "early_stopping": False, "random_state": 0}
+"""Fewer, larger steps than scikit-learn's default, which keeps the report quick."""
+_TASK_POINTS, _BLOCK_ROWS = 256, 512
+"""The points of one thread's task, and the rows that stay in cache while they pass."""
 
 
 def detection(real: Floats, synthetic: Floats) -> float | None:
@@ -27,9 +34,7 @@ def detection(real: Floats, synthetic: Floats) -> float | None:
 
     def fold_auc(fold: int) -> float:
         held = folds == fold
-        trees = HistGradientBoostingClassifier(
-            learning_rate=0.15, max_iter=60, early_stopping=False, random_state=0
-        )
+        trees = HistGradientBoostingClassifier(**_CLASSIFIER)
         # The folds fill the cores already, and OpenMP's waiting threads would slow them down.
         with threadpool_limits(1, user_api="openmp"):
             scores = trees.fit(rows[~held], generated[~held]).decision_function(rows[held])
@@ -52,7 +57,7 @@ def closeness(training: Floats, held_out: Floats, synthetic: Floats) -> float:
     def distances(real: Floats) -> Floats:
         columns = np.ascontiguousarray(real, np.float32)
         return np.concatenate(
-            parallel_map(lambda span: _nearest(points[span], columns), spans(len(points), 256))
+            parallel_map(lambda span: _nearest(points[span], columns), spans(len(points), _TASK_POINTS))
         )
 
     return float((np.sign(distances(held_out) - distances(training)).mean() + 1) / 2)
@@ -65,7 +70,7 @@ def _nearest(points: NDArray[np.float32], columns: NDArray[np.float32]) -> Float
     A block of rows stays in the cache while all points pass over it.
     """
     least = np.full(len(points), np.inf)
-    sums, one = np.empty(512, np.float32), np.float32(1)
+    sums, one = np.empty(_BLOCK_ROWS, np.float32), np.float32(1)
     for start in range(0, columns.shape[1], len(sums)):
         count = min(len(sums), columns.shape[1] - start)
         for i in range(len(points)):

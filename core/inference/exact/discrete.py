@@ -1,4 +1,4 @@
-"""Exact posteriors where every unknown is categorical. Any model is tabulated through its prediction."""
+"""The exact posterior where every unknown is categorical. Any model is tabulated through its prediction."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -21,13 +21,16 @@ from webbamt.core.network import Network, per_network
 CLIQUE_CELLS = 1 << 24
 """The memory budget of an exact answer: 128 MB of cliques."""
 _COMPILED_CELLS = 1 << 20
+"""A compiled tree is calibrated whole for every question, so it must be small: 8 MB."""
 _TABLE_SHARE = 8
 """A cell of a family costs a prediction, so families get this much less room than cliques."""
+_PREDICTED_ROWS = 1 << 15
+"""Parent configurations in one prediction, which bounds the memory of tabulating a family."""
 
 
 @dataclass(frozen=True, eq=False)
 class CompiledTree:
-    """The tree of a whole categorical network, with its families multiplied in. It serves any evidence."""
+    """The junction tree of a whole categorical network, with its tables multiplied in, for any evidence."""
 
     tree: JunctionTree
     log_factors: Floats
@@ -36,7 +39,7 @@ class CompiledTree:
 
 @dataclass(eq=False)
 class DiscretePosterior(ExactPosterior):
-    """A calibrated tree, whose variables are the `nodes`."""
+    """A calibrated junction tree, whose variables are the `nodes`."""
 
     tree: JunctionTree
     cliques: Floats
@@ -87,7 +90,7 @@ class DiscretePosterior(ExactPosterior):
 
 
 def solve_compiled(evidence: Evidence) -> DiscretePosterior | None:
-    """By the network's cached tree, if it has one."""
+    """By the network's compiled junction tree. None if it has none."""
     network, compiled = evidence.original, compiled_tree(evidence.original)
     if compiled is None:
         return None
@@ -103,7 +106,7 @@ def solve_compiled(evidence: Evidence) -> DiscretePosterior | None:
 def solve_discrete(
     evidence: Evidence, part: Collection[int], budget: int = CLIQUE_CELLS
 ) -> DiscretePosterior | None:
-    """For a `part` that holds its own ancestors. None if it has an unknown number or is over the budget."""
+    """For an ancestral `part`. None if it has an unknown number or is over the budget."""
     network, known = evidence.network, evidence.known
     nodes = sorted(node for node in part if node not in known)
     if not all(network.schema[node].categorical for node in nodes):
@@ -140,7 +143,7 @@ def compiled_tree(network: Network) -> CompiledTree | None:
 
 
 def network_tree(network: Network) -> JunctionTree | None:
-    """Its variables are the nodes, and its factors their families, the child last."""
+    """The junction tree whose variables are all nodes, and whose factors are their families, child last."""
     sizes = tuple(column.size for column in network.schema)
     families = tuple((*parents, node) for node, parents in enumerate(network.graph))
     return _plan(sizes, families, _COMPILED_CELLS) if all(sizes) else None
@@ -161,7 +164,7 @@ def state_grid(network: Network, nodes: Sequence[int], known: Mapping[int, float
 def _log_factor(network: Network, node: int, known: Mapping[int, float]) -> Floats:
     """A family's log probabilities over its unknown members, the child last."""
     parents, parts = network.graph[node], []
-    for span in spans(math.prod(network.schema[p].size for p in parents if p not in known), 1 << 15):
+    for span in spans(math.prod(network.schema[p].size for p in parents if p not in known), _PREDICTED_ROWS):
         prediction = network.conditionals[node].predict(state_grid(network, parents, known, span))
         if node in known:
             parts.append(prediction.log_probability(np.full(span.stop - span.start, known[node])))

@@ -18,10 +18,15 @@ from webbamt.core.inference.sampled.groups import OBSERVED, Groups, flat_lists
 from webbamt.core.network import Network
 
 _TABLE_CELLS = 1 << 22
-_MOST_STEPS = 1 << 16
+"""The most cells of all tables together, since each task holds a copy of the counts: 32 MB."""
+_MAX_STEPS = 1 << 16
 """The most look-ups that one row may take by enumeration."""
 _PIECE_ROWS = 2048
+"""Rows in one unit of work, so that a table of some thousands already uses several threads."""
 _SHARES = 16
+"""The number of tasks. It is fixed, so that sums do not depend on the threads."""
+_STEPS_PER_NODE = 64
+"""The junction tree's fixed cost for each node of a row, in look-ups."""
 
 
 class _Families(NamedTuple):
@@ -35,8 +40,10 @@ class _Families(NamedTuple):
 
 
 class _Piece(NamedTuple):
-    """Groups to enumerate. Group g touches the families of `nodes[starts[g]:starts[g + 1]]`. `bases` holds
-    their cells with every blank at its first state, and `blank` says which of the nodes are blank."""
+    """Groups to enumerate. Group g touches the families of `nodes[starts[g]:starts[g + 1]]`.
+
+    `bases` holds their cells with every blank at its first state, and `blank` says which nodes are blank.
+    """
 
     starts: Ints
     nodes: Ints
@@ -47,7 +54,7 @@ class _Piece(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ExpectedCounts:
-    """Prepared once for a table and a graph. Blanks are summed by group, or by junction tree if cheaper."""
+    """An E-step prepared for one table and graph. Blanks are summed out by group, or by junction tree."""
 
     families: _Families
     observed_counts: Floats
@@ -67,7 +74,7 @@ class ExpectedCounts:
         strides = [math.prod(sizes[m] for m in scope[j + 1 :]) for scope in scopes for j in range(len(scope))]
         families = _Families(np.cumsum([0, *cells]), *flat_lists(scopes), np.array(strides), np.array(sizes))
         tree = network_tree(network)
-        most = _MOST_STEPS if tree is None else 2 * tree.cells + 64 * len(sizes)
+        most = _MAX_STEPS if tree is None else 2 * tree.cells + _STEPS_PER_NODE * len(sizes)
         observed_counts, pieces, tree_rows = np.zeros(sum(cells)), [], []
         for span in batch_spans(network, table.rows, _PIECE_ROWS):
             rows = table.take(np.arange(span.start, span.stop))
@@ -95,8 +102,10 @@ class ExpectedCounts:
         return cls(families, observed_counts, pieces, tree, tree_rows, grids)
 
     def expected_counts(self, network: Network) -> tuple[list[Floats], float]:
-        """For new tables on the same graph: counts shaped like each node's `probabilities`, and the
-        log-likelihood. A group of blanks that is impossible adds no counts."""
+        """Counts shaped like each node's `probabilities`, and the log-likelihood, under new tables.
+
+        The graph must be the same. A group of blanks that is impossible adds no counts.
+        """
         predictions = [
             model.predict(grid) for model, grid in zip(network.conditionals, self.grids, strict=True)
         ]

@@ -24,10 +24,13 @@ from webbamt.core.inference.prior import prior_sample
 from webbamt.core.network import Network
 
 _CONFIGURATIONS = 512
+"""The most components. Each needs a factorisation, so with more, sampling is quicker."""
 _OPERATIONS = 2e9
+"""The budget for all factorisations: about a second."""
 _COARSEST_STEP = 0.25
 """In standard deviations. Rounding then changes an sd by under 0.3%."""
-_MOST_TRUNCATED = 1e-4
+_MAX_TRUNCATED = 1e-4
+"""Bounds are ignored if they cut off less probability than this, far below a sampling error."""
 
 
 @dataclass(eq=False)
@@ -94,7 +97,7 @@ class GaussianPosterior(ExactPosterior):
 
 
 def solve_gaussian(evidence: Evidence, part: Collection[int]) -> GaussianPosterior | None:
-    """For a `part` that holds its own ancestors. None unless the closed form holds for it."""
+    """For an ancestral `part`. None unless the closed form holds for it."""
     network, known = evidence.network, evidence.known
     unknown = sorted(node for node in part if node not in known)
     categorical = [node for node in unknown if network.schema[node].categorical]
@@ -181,4 +184,4 @@ def _mixture(weights: Floats, means: Floats, sds: Floats) -> Mixture:
 def _within_bounds(network: Network, nodes: Collection[int], mixture: Mixture) -> bool:
     axes = [Scale.of(network.schema[node]).axis for node in nodes]
     lows, highs = np.array([axis.lower for axis in axes]), np.array([axis.upper for axis in axes])
-    return bool((mixture.log_between(lows, highs) > -_MOST_TRUNCATED).all())
+    return bool((mixture.log_between(lows, highs) > -_MAX_TRUNCATED).all())

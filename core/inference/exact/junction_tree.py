@@ -1,4 +1,4 @@
-"""Plans for exact inference: a junction tree over the factors' scopes, laid out for the kernels."""
+"""Building a junction tree over the factors' scopes, laid out for the kernels."""
 
 import heapq
 import math
@@ -11,6 +11,10 @@ import numpy as np
 from webbamt.core.inference.exact.propagation import CliqueLayout
 
 Scope = tuple[int, ...]
+_CACHED_TREES = 32
+"""Successive questions about one network often need the same tree."""
+_MIN_INNER = 64
+"""The shortest inner loop of a kernel that hides the cost of the outer one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +30,7 @@ class JunctionTree:
         return int(self.layout.clique_starts[-1])
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=_CACHED_TREES)
 def junction_tree(sizes: tuple[int, ...], scopes: tuple[Scope, ...], budget: int) -> JunctionTree | None:
     """For variables with `sizes` states and a factor over each scope. None if over `budget` cells."""
     eliminated = _eliminate(sizes, scopes, 2 * budget)
@@ -122,7 +126,7 @@ def _offsets(sizes: tuple[int, ...], clique: Scope, scope: Scope) -> tuple[list[
     strides, stride = {}, 1
     for variable in reversed(scope):
         strides[variable], stride = stride, stride * sizes[variable]
-    enough = max(64, math.isqrt(math.prod(sizes[variable] for variable in clique)))
+    enough = max(_MIN_INNER, math.isqrt(math.prod(sizes[variable] for variable in clique)))
     outer, inner = [0], [0]
     for variable in reversed(clique):
         offsets, stride = inner if len(inner) < enough else outer, strides.get(variable, 0)

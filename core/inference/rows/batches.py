@@ -1,4 +1,4 @@
-"""The posterior of uploaded rows, batch by batch. A row's result depends on that row alone."""
+"""The posteriors of many rows, batch by batch. A row's result depends on that row alone."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,11 +18,14 @@ from webbamt.core.inference.sampled.particles import RowBatch, WeightedParticles
 from webbamt.core.network import Network
 
 ROW_BUDGET = Budget(configurations=512, points=40, particles=128, min_ess=0.25, passes=24)
+"""Small, since a file may have millions of rows. A predicted mean is then within about 0.1 sd."""
+_BATCH_ROWS, _TREE_TASK_ROWS = 1 << 13, 256
+"""Rows in a batch, and in one task of junction trees: few enough to report progress and share the threads."""
 
 
 @dataclass(frozen=True, eq=False)
 class JunctionTreeRows:
-    """Rows of a categorical network with too many blanks to enumerate, summed by its junction tree."""
+    """The posteriors of the rows with too many blanks to enumerate, in a network with a compiled tree."""
 
     rows: Ints
     posteriors: Floats
@@ -39,7 +42,7 @@ class JunctionTreeRows:
         layout = compiled.tree.layout
         parts = parallel_map(
             lambda s: _sum_rows(layout, compiled.log_potentials, row_batch.cells, rows[s]),
-            spans(len(rows), 256),
+            spans(len(rows), _TREE_TASK_ROWS),
         )
         posteriors, log_masses = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         possible = log_masses > -np.inf
@@ -68,7 +71,7 @@ def solve(
     use: Callable[[WeightedParticles], None] = lambda particles: None,
     only: Bools | None = None,
 ) -> RowLikelihoods:
-    """Give `use` the posterior of the groups (`only` some), except in the rows that come back summed."""
+    """Pass `use` the particles of the groups, or `only` of some, except in rows left to the junction tree."""
     tree_rows, groups = JunctionTreeRows.of(row_batch), row_batch.groups
     of_groups = np.zeros(len(groups.rows))
 
@@ -87,7 +90,8 @@ def solve(
 def for_each_batch(
     network: Network, rows: int, work: Callable[[slice], None], progress: Progress, stage: str
 ) -> None:
-    batches = batch_spans(network, rows, 1 << 13)
+    """Run `work` on consecutive slices of so many rows, in parallel, reporting progress."""
+    batches = batch_spans(network, rows, _BATCH_ROWS)
     for few in spans(len(batches), 2 * thread_count()):
         progress(stage, few.start / len(batches))
         parallel_map(work, batches[few])

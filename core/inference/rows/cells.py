@@ -1,4 +1,4 @@
-"""Predictions, fillings and likelihoods for `cells[column, row]`, where NaN is an unknown cell."""
+"""Prediction, imputation and likelihoods for `cells[column, row]`, where NaN is an unknown cell."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from webbamt.core.base.compute import parallel_map
 from webbamt.core.base.progress import Progress, silent
 from webbamt.core.distributions.prediction import Mixture
 from webbamt.core.distributions.scale import Scale
+from webbamt.core.inference.marginals import INTERVAL
 from webbamt.core.inference.rows.batches import (
     ROW_BUDGET,
     applicable_mean,
@@ -23,13 +24,14 @@ from webbamt.core.inference.sampled.inversion import invertible_nodes
 from webbamt.core.inference.sampled.particles import RowBatch, WeightedParticles
 from webbamt.core.network import Network
 
-INTERVAL = (0.05, 0.95)
 _CLASH = 15.0
-"""A loss of log probability which shows that cells, each the best alone, do not go together."""
+"""The loss of log probability at which marginal best guesses count as jointly impossible."""
+_MIN_WEIGHT = 0.01
+"""A particle may replace the best guesses only if it has this share of the greatest weight."""
 
 
 class PredictedStates(NamedTuple):
-    """In an `impossible` row, the forecast rests on as much of the row as can hold."""
+    """`probabilities[row, state]`. For an `impossible` row they rest on as much of it as can hold."""
 
     probabilities: Floats
     impossible: Bools
@@ -128,8 +130,10 @@ def family_log_likelihoods(network: Network, cells: Floats) -> tuple[Floats, Flo
 
 
 def typical_replacements(network: Network, cells: Floats, suspects: Bools) -> tuple[Floats, Floats]:
-    """For each suspect cell of complete rows: how much likelier the row is with a typical cell of the
-    posterior in its place, and that cell."""
+    """For each suspect cell of complete rows: the gain in log-likelihood from a typical cell, and that cell.
+
+    The typical cell is the one of median likelihood in the posterior given the rest of its row.
+    """
     gains, replacements = np.full(cells.shape, -np.inf), np.empty(cells.shape)
 
     def work(node: int) -> None:
@@ -174,6 +178,7 @@ def _summaries(values: Floats, weights: Floats, absent: float | None) -> Floats:
 
 
 def _best_guesses(particles: WeightedParticles) -> Floats:
+    """Each unknown cell's posterior mode or, for a number, its rounded mean."""
     batch, guesses = particles.batch, np.empty(len(particles.values))
     for node, groups, _ in batch.visits:
         column, places = batch.row_batch.network.schema[node], batch.places(node, groups)
@@ -194,7 +199,7 @@ def _best_guesses(particles: WeightedParticles) -> Floats:
 
 
 def _reconciled(particles: WeightedParticles, guesses: Floats) -> Floats:
-    """Where a group's guesses break a rule among states or a formula, the nearest particle instead."""
+    """The guesses, or the nearest particle where together they break a table's zeros or a formula."""
     batch, network = particles.batch, particles.batch.row_batch.network
     if len(guesses) == len(batch.rows):
         return guesses
@@ -207,11 +212,11 @@ def _reconciled(particles: WeightedParticles, guesses: Floats) -> Floats:
     distances = np.add.reduceat(
         misses / ((misses * weights).sum(axis=1, keepdims=True) + 1e-300), batch.starts[:-1]
     )
-    likely = particles.weights >= 0.01 * particles.weights.max(axis=1, keepdims=True)
+    likely = particles.weights >= _MIN_WEIGHT * particles.weights.max(axis=1, keepdims=True)
     nearest = particles.values[cells, np.where(likely, distances, np.inf).argmin(axis=1)[batch.owners]]
-    ruled = {
+    constrained = {
         *invertible_nodes(network),
         *(node for node, column in enumerate(network.schema) if column.categorical),
     }
-    scores = batch.score(np.column_stack([guesses, nearest]), unknown_too=True, nodes=ruled)
+    scores = batch.score(np.column_stack([guesses, nearest]), unknown_too=True, nodes=constrained)
     return np.where((scores[:, 0] < scores[:, 1] - _CLASH)[batch.owners], nearest, guesses)

@@ -20,6 +20,11 @@ from webbamt.core.inference.sampled.groups import Groups
 from webbamt.core.inference.sampled.particles import RowBatch, WeightedParticles
 from webbamt.core.network import Network
 
+_MIN_CONFIGURATIONS, _POINTS, _MIN_PARTICLES = 64, 25, 16
+"""Less than a prediction gets: the E-step repeats, and its errors average out over the rows."""
+_BATCH_ROWS = 1 << 14
+"""Rows in one thread's task."""
+
 
 class Completions(NamedTuple):
     """`exact` says that every row was enumerated. Otherwise the log-likelihood may be an estimate."""
@@ -30,8 +35,10 @@ class Completions(NamedTuple):
 
 
 def complete(network: Network, table: Table, draws: int, seed: int, enumerate_up_to: int = 0) -> Completions:
-    """A row with at most `draws` completions (or `enumerate_up_to`, if more) gets them all, with their
-    posterior weights. Any other gets `draws` equally weighted draws from its posterior."""
+    """Complete each row by enumeration, or else by `draws` equally weighted draws from its posterior.
+
+    A row is enumerated if it has at most `draws` completions, or `enumerate_up_to` if that is more.
+    """
     most = max(draws, enumerate_up_to)
     options = np.ones(table.rows)
     with np.errstate(over="ignore"):
@@ -41,7 +48,11 @@ def complete(network: Network, table: Table, draws: int, seed: int, enumerate_up
     counts = np.where(listed, options, draws).astype(np.int64)
     sources, firsts = np.repeat(np.arange(table.rows), counts), np.concatenate([[0], np.cumsum(counts)])
     cells, weights = table.cells.take(sources, axis=1), (table.weights / counts)[sources]
-    budget = Budget(configurations=max(most, 64), points=25, particles=max(16, 2 * draws))
+    budget = Budget(
+        configurations=max(most, _MIN_CONFIGURATIONS),
+        points=_POINTS,
+        particles=max(_MIN_PARTICLES, 2 * draws),
+    )
 
     def fill(span: slice) -> float:
         known = np.ascontiguousarray(table.cells[:, span])
@@ -74,6 +85,6 @@ def complete(network: Network, table: Table, draws: int, seed: int, enumerate_up
         observed_part = np.nan_to_num(observed_log_probabilities(row_batch), copy=False, neginf=LOG_TINY)
         return of_groups + float(observed_part.sum(axis=0) @ table.weights[span])
 
-    log_likelihood = sum(parallel_map(fill, batch_spans(network, table.rows)))
+    log_likelihood = sum(parallel_map(fill, batch_spans(network, table.rows, _BATCH_ROWS)))
     completed = Table(table.schema, cells, weights, table.origins[sources])
     return Completions(completed.without_zero_weights(), log_likelihood, bool(listed.all()))

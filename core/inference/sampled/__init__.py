@@ -1,1 +1,1 @@
-"""Approximate inference: sequential Monte Carlo and quadrature."""
+"""Inference by weighted particles: enumeration, quadrature and sequential Monte Carlo (SMC)."""

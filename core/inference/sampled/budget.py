@@ -1,4 +1,4 @@
-"""How hard to work on one group of unknown cells."""
+"""The computation that one group of unknown cells may take."""
 
 from dataclasses import dataclass
 
@@ -11,10 +11,10 @@ class Budget:
     """The size of a lone number's grid. At 0 it is sampled instead."""
     particles: int
     min_ess: float = 0.5
-    """If this share of the particles is effective after one pass, there is no tempering."""
+    """If the relative effective sample size reaches this in one pass, there is no tempering."""
     passes: int = 200
     """The most times that a group's particles are evaluated."""
     wide: bool = False
     """Start a group with few numbers wider than its prior, to find explanations that lie far out."""
     final_moves: int = 0
-    """If any, the particles end equally weighted and are then moved this often, so that copies part."""
+    """If not 0, the particles are finally resampled and moved this often, so that copies diverge."""

@@ -1,4 +1,4 @@
-"""The posterior of the unknown cells of many rows. Each group is enumerated, integrated or sampled."""
+"""Choosing the method for each group of unknown cells: enumeration, quadrature or SMC."""
 
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -19,11 +19,14 @@ Result = TypeVar("Result")
 _Job = tuple[Ints, Callable[[GroupBatch], list[WeightedParticles]]]
 
 _BATCH_PARTICLES = 1 << 16
+"""The particles of one batch: enough to hide the cost of Python's calls for each node."""
 _BATCH_VALUES = 1 << 21
+"""The values of one batch: 16 MB."""
 _ROW_BATCH_CELLS = 1 << 21
+"""The cells of one row batch: 16 MB."""
 
 
-def batch_spans(network: Network, rows: int, most: int = 1 << 14) -> list[slice]:
+def batch_spans(network: Network, rows: int, most: int) -> list[slice]:
     return spans(rows, min(most, max(1, _ROW_BATCH_CELLS // len(network.schema))))
 
 
@@ -35,7 +38,7 @@ def row_keys(seed: int, rows: range) -> Ints:
 def solve_groups(
     row_batch: RowBatch, budget: Budget, use: Callable[[WeightedParticles], Result], only: Bools | None = None
 ) -> list[Result]:
-    """`use` of the posterior of each patch, called from any thread. `only` picks among the groups."""
+    """`use` of the particles of each batch of groups, called from any thread. `only` picks groups."""
 
     def run(job: _Job) -> list[Result]:
         members, method = job

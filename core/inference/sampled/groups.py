@@ -1,4 +1,4 @@
-"""Given the rest of a row, its unknown cells fall into independent groups: those joined by a family."""
+"""Connected groups of a row's unknown cells. Given the observed cells, the groups are independent."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ BARREN = -2
 class Groups:
     """`group_of[node, row]` is the group that the node's family touches.
 
-    It is SETTLED where the whole family is observed, and BARREN for an unknown cell that nothing depends on.
+    It is OBSERVED where the whole family is, and BARREN for an unknown cell that nothing depends on.
     `slots[node, row]` numbers the unknown cells of a group, parents first, and is -1 for all other cells.
     """
 

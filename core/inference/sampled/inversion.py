@@ -71,14 +71,16 @@ class Equation:
         with np.errstate(all="ignore"):
             root = self._invert(self.result, goal, start)
             solvable = np.isfinite(root)
-            root = np.where(solvable & (bounds.lower <= root) & (root <= bounds.upper), root, start)
+            root = np.where(solvable, root, start)
             for _ in range(_NEWTON_STEPS):
                 value, slope = self._evaluate(self.result, root)
                 slope = np.where(solvable & np.isfinite(slope), slope, 0.0)
                 missed = (slope != 0) & (np.abs(goal - value) > tolerance)
                 if not missed.any():
                     break
-                root = np.where(missed, root + (goal - value) / slope, root)
+                # From outside its bounds, the unknown could reach a root that is no use, so it starts anew.
+                inside = (bounds.lower <= root) & (root <= bounds.upper)
+                root = np.where(missed, np.where(inside, root + (goal - value) / slope, start), root)
         return root, slope
 
     def propose(self, root: Floats, slope: Floats, uniforms: Floats) -> tuple[Floats, Floats]:

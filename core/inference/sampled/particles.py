@@ -1,4 +1,4 @@
-"""Many groups of unknown cells, each with as many candidate fillings (particles), visited node by node."""
+"""Batches of connected unknowns, and their weighted particles. All groups visit each node together."""
 
 from collections.abc import Container
 from dataclasses import dataclass
@@ -10,8 +10,7 @@ import numpy as np
 from webbamt.core.base.arrays import LOG_ZERO, Bools, Floats, Ints, normalised
 from webbamt.core.base.compute import kernel
 from webbamt.core.distributions import normal
-from webbamt.core.distributions.inverse_cdf import draw_rising
-from webbamt.core.distributions.prediction import Prediction
+from webbamt.core.distributions.prediction import Mixture, Prediction
 from webbamt.core.inference.restrictions import Restrictions, draw_within, log_within
 from webbamt.core.inference.sampled.groups import Groups
 from webbamt.core.inference.sampled.inversion import Equation, solved_inputs
@@ -30,6 +29,7 @@ class RowBatch:
 
     @cached_property
     def solved(self) -> dict[int, Ints]:
+        """For each node, the observed invertible node that fixes it in each row, or -1."""
         return solved_inputs(self.network, self.cells) if np.isinf(self.groups.configurations).any() else {}
 
     @cached_property
@@ -54,7 +54,7 @@ class RowBatch:
 
 
 class GroupBatch:
-    """Some groups of a batch. Group g has the cells `starts[g]:starts[g + 1]` of `values[cell, particle]`."""
+    """Some groups of a row batch. Group g has `starts[g]:starts[g + 1]` of `values[cell, particle]`."""
 
     def __init__(self, row_batch: RowBatch, members: Ints) -> None:
         self.row_batch, self.members, self.rows = row_batch, members, row_batch.groups.rows[members]
@@ -114,9 +114,9 @@ class GroupBatch:
     def forward(
         self, noise: Floats, values: Floats, active: Bools, by_inverse_cdf: Container[int] = ()
     ) -> Floats:
-        """Turn standard normal `noise` into `values`, parents first, and return their log weights.
+        """Likelihood weighting: turn standard normal `noise` into `values`, and return their log weights.
 
-        The values of the nodes in `by_inverse_cdf` rise with their noise, at some cost.
+        The nodes in `by_inverse_cdf` are drawn so that their values increase with their noise, at some cost.
         """
         totals = np.zeros((len(self.rows), values.shape[1]))
         for node, unknown, observed in self.visits:
@@ -146,14 +146,16 @@ class GroupBatch:
         if restriction is not None:
             _add(totals, groups, log_within(prediction, restriction))
             drawn = draw_within(prediction, restriction, uniforms)
+        elif by_inverse_cdf and isinstance(prediction, Mixture):
+            drawn = prediction.draw_by_inverse_cdf(uniforms)
         else:
-            drawn = draw_rising(prediction, uniforms) if by_inverse_cdf else prediction.draw(uniforms)
+            drawn = prediction.draw(uniforms)
         values[places] = drawn.reshape(len(groups), -1)
 
     def _solve(
         self, node: int, result: int, groups: Ints, noise: Floats, values: Floats, totals: Floats
     ) -> None:
-        """Set a node so that an observed formula holds. Where none of its values will do, it is drawn."""
+        """Set a node so that an observed invertible node has its value. Where that fixes nothing, draw it."""
         if not len(groups):
             return
         row_batch, particles = self.row_batch, values.shape[1]
@@ -186,7 +188,7 @@ class GroupBatch:
 
 @dataclass(frozen=True, eq=False)
 class WeightedParticles:
-    """The posterior of a patch: `values[cell, particle]`, and `weights[group, particle]` that sum to 1."""
+    """The posterior of a batch: `values[cell, particle]`, and `weights[group, particle]` that sum to 1."""
 
     batch: GroupBatch
     values: Floats

@@ -13,9 +13,14 @@ from webbamt.core.distributions.scale import inner_range, rounded
 from webbamt.core.inference.sampled.particles import GroupBatch, WeightedParticles
 
 _ROUNDS = 3
+"""Refinements of the grid. Each adds a fifth of the points to the first two fifths."""
 _FINER = 6
+"""How many times the points a second grid has. Few groups need one."""
 _MAX_UNCERTAIN_POINTS = 8
+"""A grid is too coarse if the gaps beside one point hold this many points' share of the posterior."""
 _LOWEST = -sys.float_info.max
+_OUTREACH = 0.25
+"""How far beyond its ends a round may extend the grid, as a share of its span."""
 
 
 def integrate(batch: GroupBatch, points: int) -> list[WeightedParticles]:
@@ -41,10 +46,10 @@ def integrate(batch: GroupBatch, points: int) -> list[WeightedParticles]:
 
 
 def _on_grid(batch: GroupBatch, points: int) -> tuple[WeightedParticles, Floats]:
-    """The posterior, and the most of it that rests on one guess across a gap between two points.
+    """The posterior, and the largest share of it that is interpolated from one point.
 
-    Two fifths of the points come from the prior. It enters by its exact mass at and between the points,
-    so point masses and rounding need no care.
+    Two fifths of the points come from the prior. It enters by its exact mass at and between the points, so
+    point masses and rounding need no care.
     """
     node, count = int(batch.nodes[0]), len(batch.rows)
     prior = batch.predict(node, np.arange(count), np.empty((0, 1)))
@@ -116,8 +121,10 @@ def _gap(points: Floats, total: float, k: int) -> float:
 
 @kernel
 def _upper_estimate(points: Floats, k: int) -> float:
-    """How high the log-likelihood may be beside point k. A local peak may hide a higher one, and past an end
-    that rises anything may lie."""
+    """An optimistic log-likelihood beside point k.
+
+    A local peak may hide a higher one, and anything may lie beyond an end that is still rising.
+    """
     fit, left, right = points[k, 3], points[max(k - 1, 0), 3], points[min(k + 1, len(points) - 1), 3]
     if fit < max(left, right) or left == right == fit:
         return float(fit)
@@ -149,7 +156,7 @@ def _refine(
             fit = peak if turn == 0 and k in (0, size) else fit  # both tails get a look
             shares[k] = math.sqrt(_gap(points, totals[group], k) * math.exp(fit - peak))
             whole += shares[k]
-        reach, offset = 0.25 * (points[-1, 0] - points[0, 0]), uniforms(keys[group], 1, turn, 1)[0]
+        reach, offset = _OUTREACH * (points[-1, 0] - points[0, 0]), uniforms(keys[group], 1, turn, 1)[0]
         k, passed = 0, 0.0
         for new in range(count):
             level = (new + 0.25 + 0.5 * offset) / count * whole

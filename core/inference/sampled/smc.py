@@ -1,8 +1,8 @@
-"""Sequential Monte Carlo with tempering (Del Moral, Doucet and Jasra 2006), for all groups of a patch.
+"""Sequential Monte Carlo with tempering (Del Moral, Doucet and Jasra 2006), for all groups of a batch.
 
 Particles are the standard normal noise behind a forward pass, so one kind of move serves states, numbers,
-point masses and formulas alike. The evidence is raised to a power that climbs from 0 to 1 as fast as the
-weights allow: mild evidence takes one pass, which is likelihood weighting.
+point masses and formulas alike. The likelihood is raised to an exponent that goes from 0 to 1 as fast as the
+effective sample size (ESS) allows: mild evidence takes one pass, which is likelihood weighting.
 """
 
 import math
@@ -16,14 +16,30 @@ from webbamt.core.distributions import normal
 from webbamt.core.inference.sampled.budget import Budget
 from webbamt.core.inference.sampled.particles import GroupBatch, WeightedParticles
 
-_MOST_MOVES = 8
+_MAX_MOVES = 8
+"""The most MCMC moves in a stage. Larger groups mix more slowly and get more, up to this."""
 _USUAL_STAGES = 8
+"""The stages among which a budget of passes is divided."""
 _MAX_WIDENED = 4
+"""With more numbers in a group, widening would cost too much of the ESS."""
 _TARGET_ESS = 0.5
-"""The share of the particles that stays effective at each rise of the power."""
+"""The relative ESS that each increase of the exponent aims at: the usual half."""
+_WIDENING = 2.4
+"""Each of n widened numbers has 1 + this / n times its prior spread, so the loss of ESS is bounded."""
+_BISECTIONS = 7
+"""Steps of the search for the next exponent, which they find within about 15%."""
+_DIFFERENCE_SHARE = 1 / 3
+"""The share of proposals that are differential evolution moves."""
+_STRIDES = (0.3, 1.7)
+"""The least stride of such a move and its range, over √dimension. Random lengths need no adaptation."""
+_MIN_STEP = 0.05
+"""Crank-Nicolson steps range from this to 1, which is a fresh draw from the prior."""
+_FEWEST_MOVED = 1.5
+"""A Crank-Nicolson move changes, on average, from this many cells to all of them."""
 
 
 def smc(batch: GroupBatch, budget: Budget) -> WeightedParticles:
+    """The weighted particles of each group, and its log evidence."""
     starts, keys, count, particles = batch.starts, batch.keys, len(batch.rows), budget.particles
     noise, active = _latin_hypercube(starts, keys, particles), np.ones(count, bool)
     values, proposed_noise, proposed_values = np.zeros_like(noise), noise.copy(), np.zeros_like(noise)
@@ -39,7 +55,7 @@ def smc(batch: GroupBatch, budget: Budget) -> WeightedParticles:
 
     log_weights = weigh(noise, values, active)
     exponents, log_evidence, weights = np.zeros(count), np.zeros(count), np.empty_like(log_weights)
-    moves = np.minimum(2 + np.diff(starts) // 2, np.clip(budget.passes // _USUAL_STAGES, 1, _MOST_MOVES))
+    moves = np.minimum(2 + np.diff(starts) // 2, np.clip(budget.passes // _USUAL_STAGES, 1, _MAX_MOVES))
 
     passes = np.ones(count, np.int64)
 
@@ -87,7 +103,7 @@ def _widths(batch: GroupBatch) -> Floats:
     ]
     numeric = np.array(free)[batch.nodes]
     numbers = np.bincount(batch.owners, numeric)[batch.owners]
-    return np.where(numeric & (numbers <= _MAX_WIDENED), 1 + 2.4 / np.maximum(numbers, 2), 1.0)
+    return np.where(numeric & (numbers <= _MAX_WIDENED), 1 + _WIDENING / np.maximum(numbers, 2), 1.0)
 
 
 @kernel
@@ -130,7 +146,7 @@ def _latin_hypercube(starts: Ints, keys: Ints, particles: int) -> Floats:
 
 @kernel
 def _weigh(log_weights: Floats, increment: float, weights: Floats) -> tuple[float, float]:
-    """Set weights ∝ exp(rise · fit). Returns the effective share (Σw)² / nΣw², and the log mean weight."""
+    """Set weights ∝ exp(increment · log weight). Returns the relative ESS, and the log mean weight."""
     peak, total, squares = -math.inf, 0.0, 0.0
     for log_weight in log_weights:
         peak = max(peak, log_weight)
@@ -147,7 +163,7 @@ def _weigh(log_weights: Floats, increment: float, weights: Floats) -> tuple[floa
 def _raise_exponents(
     groups: Ints, log_weights: Floats, min_ess: Floats, exponents: Floats, weights: Floats, evidence: Floats
 ) -> None:
-    """Raise each power to 1 if that leaves enough, or else by as much as keeps about half effective."""
+    """Raise each exponent to 1 if that leaves `min_ess`, or else as far as leaves the target ESS."""
     for group in groups:
         high = 1 - exponents[group]
         share, gain = _weigh(log_weights[group], high, weights[group])
@@ -155,7 +171,7 @@ def _raise_exponents(
             exponents[group] = 1.0
         else:
             low = high * 1e-8
-            for _ in range(7):
+            for _ in range(_BISECTIONS):
                 increment = math.sqrt(low * high)
                 share, gain = _weigh(log_weights[group], increment, weights[group])
                 low, high = (increment, high) if share >= _TARGET_ESS else (low, increment)
@@ -185,9 +201,9 @@ def _resample(
 
 @kernel
 def _propose(starts: Ints, keys: Ints, groups: Ints, stream: int, noise: Floats, proposed: Floats) -> Floats:
-    """Propose moves, and return the gain in tempered fit that each needs to be accepted.
+    """Propose Metropolis moves, and return the gain in tempered log weight that each needs for acceptance.
 
-    A third follow the difference of two other particles (ter Braak 2006), which finds ridges. The others move
+    Some follow the difference of two other particles (ter Braak 2006), which finds ridges. The others move
     few or many cells by Crank-Nicolson steps (Cotter et al. 2013), which keep the prior and find modes.
     """
     particles = noise.shape[1]
@@ -200,12 +216,13 @@ def _propose(starts: Ints, keys: Ints, groups: Ints, stream: int, noise: Floats,
             threshold = math.log(u[0])
             one = (k + 1 + int(u[3] * (particles - 1))) % particles
             other = (k + 1 + int(u[4] * (particles - 1))) % particles
-            stride, step = (0.3 + 1.7 * u[2]) / math.sqrt(size), min(1.0, 0.05 + 2 * u[2] ** 2)
-            share = min(1.0, 1.5 / size) ** u[3]
+            stride = (_STRIDES[0] + _STRIDES[1] * u[2]) / math.sqrt(size)
+            step = min(1.0, _MIN_STEP + 2 * u[2] ** 2)
+            share = min(1.0, _FEWEST_MOVED / size) ** u[3]
             for j in range(size):
                 old = new = noise[first + j, k]
                 chance = u[5 + j] / share
-                if u[1] < 1 / 3:
+                if u[1] < _DIFFERENCE_SHARE:
                     new += stride * (noise[first + j, one] - noise[first + j, other])
                     threshold += 0.5 * (new * new - old * old)
                 elif chance < 1:

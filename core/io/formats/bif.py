@@ -66,14 +66,14 @@ _GRAMMAR = Grammar(
 
 
 def read(text: str) -> NetworkBuilder:
-    draft, blocks = NetworkBuilder(len(text)), _GRAMMAR.parse(text)
+    builder, blocks = NetworkBuilder(len(text)), _GRAMMAR.parse(text)
     for head, *body in blocks:
         if head.type == "VARIABLE":
-            _declare(draft, head, body)
+            _declare(builder, head, body)
     for head, *body in blocks:
         if head.type == "PROBABILITY":
-            _define(draft, head, body)
-    return draft
+            _define(builder, head, body)
+    return builder
 
 
 def _words(text: str) -> list[str]:
@@ -90,7 +90,7 @@ def _states(text: str, count: int) -> list[str]:
     return words
 
 
-def _declare(draft: NetworkBuilder, head: Token, body: list[Token]) -> None:
+def _declare(builder: NetworkBuilder, head: Token, body: list[Token]) -> None:
     name = head.rstrip()[len("variable") : -1].strip().strip('"')
     types = [token for token in body if token.type == "TYPE"]
     if len(types) != 1:
@@ -104,18 +104,18 @@ def _declare(draft: NetworkBuilder, head: Token, body: list[Token]) -> None:
     if len(states) != count:
         raise fault(line, f"{shown(name)} lists {len(states)} states where it announces {shown(size)}")
     properties = (token[len("property") :] for token in body if token.type == "PROPERTY")
-    draft.declare(line_of(head), name, states, recorded(properties))
+    builder.declare(line_of(head), name, states, recorded(properties))
 
 
-def _define(draft: NetworkBuilder, head: Token, body: list[Token]) -> None:
+def _define(builder: NetworkBuilder, head: Token, body: list[Token]) -> None:
     line = line_of(head)
     name, *parents = _words(head[head.index("(") + 1 : head.rindex(")")]) or [""]
-    *sizes, size = draft.shape(line, name, parents)
+    *sizes, size = builder.shape(line, name, parents)
     table = np.empty((math.prod(sizes), size))
     filled, default = bytearray(len(table)), None
     for token in body:
         if token.type == "ROWS":
-            rows, entries = _rows(draft, name, parents, token, filled)
+            rows, entries = _rows(builder, name, parents, token, filled)
             table[rows] = entries.reshape(-1, size)
         elif token.type == "DEFAULT":
             default = _entries(name, token, size)
@@ -127,9 +127,9 @@ def _define(draft: NetworkBuilder, head: Token, body: list[Token]) -> None:
             filled = bytearray(b"\1") * len(table)
     if 0 in filled:
         if default is None:
-            raise fault(line, f"{shown(name)} has no probabilities{draft.given(parents, filled.index(0))}")
+            raise fault(line, f"{shown(name)} has no probabilities{builder.given(parents, filled.index(0))}")
         table[np.frombuffer(filled, np.uint8) == 0] = default
-    draft.define(line, name, parents, table)
+    builder.define(line, name, parents, table)
 
 
 def _entries(name: str, token: Token, count: int) -> Floats:
@@ -141,10 +141,10 @@ def _entries(name: str, token: Token, count: int) -> Floats:
 
 
 def _rows(
-    draft: NetworkBuilder, name: str, parents: list[str], token: Token, filled: bytearray
+    builder: NetworkBuilder, name: str, parents: list[str], token: Token, filled: bytearray
 ) -> tuple[list[int], Floats]:
     """The place in the table of each row of a run, marked in `filled`, and all their entries."""
-    codes, size = [draft.codes(parent) for parent in parents], len(draft.states[name])
+    codes, size = [builder.codes(parent) for parent in parents], len(builder.states[name])
     rows: list[int] = []
     entries: list[float] = []
     for match in _ROW.finditer(token):
@@ -158,22 +158,22 @@ def _rows(
             row = -1
         if row < 0 or len(words) != size or filled[row]:
             line = line_of(token) + token.count("\n", 0, match.start())
-            raise fault(line, _row_fault(draft, name, parents, states, numbers(words, line)))
+            raise fault(line, _row_fault(builder, name, parents, states, numbers(words, line)))
         filled[row] = 1
         rows.append(row)
     return rows, np.array(entries)
 
 
 def _row_fault(
-    draft: NetworkBuilder, name: str, parents: list[str], states: list[str], entries: Floats
+    builder: NetworkBuilder, name: str, parents: list[str], states: list[str], entries: Floats
 ) -> str:
     if len(states) != len(parents):
         return f"a row of {shown(name)} needs a state for each of its {len(parents)} parents, and a ';'"
     for parent, state in zip(parents, states, strict=True):
-        if state not in draft.states[parent]:
+        if state not in builder.states[parent]:
             return f"{shown(parent)} has no state {shown(state)}"
-    if len(entries) != len(draft.states[name]):
-        return f"a row of {shown(name)} has {len(entries)} entries and needs {len(draft.states[name])}"
+    if len(entries) != len(builder.states[name]):
+        return f"a row of {shown(name)} has {len(entries)} entries and needs {len(builder.states[name])}"
     return f"the row of {shown(name)} for {shown(', '.join(states))} is given twice"
 
 

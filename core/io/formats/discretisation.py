@@ -1,4 +1,4 @@
-"""The states under which one column is exported."""
+"""Discretising one column for export."""
 
 import math
 from dataclasses import dataclass
@@ -12,6 +12,9 @@ from webbamt.core.data.schema import NOT_APPLICABLE, Column
 from webbamt.core.data.values import from_cell, number_text
 from webbamt.core.distributions.prediction import Categorical, Prediction
 from webbamt.core.distributions.scale import rounded
+
+_POINT_DRAWS = 100
+"""A bin is named by one value if at least this many draws fall in it and all are equal."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +80,7 @@ class Bins:
         """For the values above `low`, up to and with `high`."""
         step = self.column.step
         start, stop = self._values.searchsorted([low, high], side="right")
-        if stop > start and self._values[start] == self._values[stop - 1] and stop - start >= 100:
+        if stop > start and self._values[start] == self._values[stop - 1] and stop - start >= _POINT_DRAWS:
             return self._text(self._values[start])
         if high == math.inf:
             return "any value" if low == -math.inf else f"> {self._text(low)}"

@@ -29,8 +29,8 @@ def read_network(data: bytes, filename: str = "", max_bytes: int = MAX_BYTES) ->
     data = _unpacked(data, max_bytes)
     if re.match(_LEAD + rb"\{", data):
         return model_file.loads(_decoded(data)[0].encode())
-    draft = _read_xml(data) if re.match(_LEAD + b"<", data) else _read_text(data, filename)
-    nodes, notes = draft.finish()
+    builder = _read_xml(data) if re.match(_LEAD + b"<", data) else _read_text(data, filename)
+    nodes, notes = builder.finish()
     return to_network(restore(nodes), notes)
 
 
@@ -74,6 +74,6 @@ def _read_text(data: bytes, filename: str) -> NetworkBuilder:
     first, name = _FIRST_BLOCK.search(text), filename.lower().removesuffix(".gz")
     if not first and not name.endswith((".bif", ".net")):
         raise InputError(f"This is not a network file. {_KNOWN}.")
-    draft = bif.read(text) if (first["bif"] if first else name.endswith(".bif")) else net.read(text)
-    draft.notes += notes
-    return draft
+    builder = bif.read(text) if (first["bif"] if first else name.endswith(".bif")) else net.read(text)
+    builder.notes += notes
+    return builder

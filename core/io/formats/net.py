@@ -64,20 +64,22 @@ _GRAMMAR = Grammar(
 
 
 def read(text: str) -> NetworkBuilder:
-    draft, blocks = NetworkBuilder(len(text)), _GRAMMAR.parse(text)
+    builder, blocks = NetworkBuilder(len(text)), _GRAMMAR.parse(text)
     for head, *body in blocks:
         if head.type == "NODE":
             *kind, name = head.rstrip()[:-1].split()
             if kind not in (["node"], ["discrete", "node"]):
                 raise unsupported(line_of(head), name, " ".join(word for word in kind if word != "node"))
             attributes = _attributes(body)
-            draft.declare(line_of(head), name, _states(attributes), "".join(_words(attributes.get(PROPERTY))))
+            builder.declare(
+                line_of(head), name, _states(attributes), "".join(_words(attributes.get(PROPERTY)))
+            )
     uniform = []
     for head, *body in blocks:
         if head.type == "POTENTIAL":
             line, attributes = line_of(head), _attributes(body)
             name, parents = _family(head)
-            shape = draft.shape(line, name, parents)
+            shape = builder.shape(line, name, parents)
             if "data" in attributes:
                 entries = _entries(attributes["data"])
             elif "model_data" in attributes:
@@ -85,10 +87,10 @@ def read(text: str) -> NetworkBuilder:
             else:
                 entries = np.full(shape, 1 / shape[-1])
                 uniform.append(name)
-            draft.define(line, name, parents, entries)
+            builder.define(line, name, parents, entries)
     if uniform:
-        draft.notes.append(f"The file has no data for {listed(uniform)}, so all states are equally likely.")
-    return draft
+        builder.notes.append(f"The file has no data for {listed(uniform)}, so all states are equally likely.")
+    return builder
 
 
 def _attributes(body: list[Token]) -> dict[str, Token]:

@@ -15,10 +15,17 @@ from webbamt.core.io.formats.discretisation import Bins
 from webbamt.core.network import Network
 
 BINS = 10
+"""Of a number. Each further bin multiplies the size of its children's tables."""
 _HANDY_CELLS, _HANDY_BINS = 50_000, 5
 """Other programs take minutes to read tables near the limit, so those above this size give up some bins."""
-_DRAWN_ROWS, _DRAWN_CELLS = 20_000, 5_000_000
+_DRAWN_CELLS, _DRAWN_ROWS = 5_000_000, (2000, 20_000)
+"""The sample that places the bins and weights the parents: about 40 MB, within these numbers of rows."""
 _TYPICAL_ROWS = 20_000
+"""The points at which one table's model is evaluated, shared among its configurations."""
+_MAX_TYPICAL = 16
+"""Points in each configuration. Drawn rows outweigh them wherever it matters."""
+_PREDICTED_ROWS = 1 << 15
+"""Rows in one prediction, which bounds its memory."""
 
 
 def tabulate(
@@ -29,7 +36,7 @@ def tabulate(
     if all(column.categorical for column in schema):
         drawn = np.empty((len(schema), 0))
     else:
-        rows = min(_DRAWN_ROWS, max(_DRAWN_CELLS // len(schema), 2000))
+        rows = int(np.clip(_DRAWN_CELLS // len(schema), *_DRAWN_ROWS))
         drawn = np.hstack(list(sample(network, rows, seed=0, blanks=False)))
     bins = [Bins(column, cells, BINS) for column, cells in zip(schema, drawn, strict=True)]
     _coarsen(network, bins, _HANDY_BINS, _HANDY_CELLS, max_total)
@@ -91,11 +98,11 @@ def _table(network: Network, node: int, bins: list[Bins], drawn: Floats) -> Floa
     own, parents = bins[node], [bins[parent] for parent in network.graph[node]]
     shape = tuple(parent.size for parent in parents)
     count, binned = math.prod(shape), not all(parent.column.categorical for parent in parents)
-    points = min(max(_TYPICAL_ROWS // count, 1), 16) if binned else 1
+    points = min(max(_TYPICAL_ROWS // count, 1), _MAX_TYPICAL) if binned else 1
     shuffler = np.random.default_rng(0)
     typical = [parent.typical((shuffler.permutation(points) + 0.5) / points) for parent in parents]
     table = np.empty((count, own.size))
-    for span in spans(count, 2**15 // points):
+    for span in spans(count, _PREDICTED_ROWS // points):
         codes = np.unravel_index(np.arange(span.start, span.stop), shape or (1,))
         cells = np.empty((len(parents), (span.stop - span.start) * points))
         for at, values in enumerate(typical):

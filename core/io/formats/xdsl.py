@@ -16,14 +16,14 @@ ALPHABET = Alphabet(nodes=IDENTIFIER, states=IDENTIFIER)
 
 
 def read(root: Element, file_size: int) -> NetworkBuilder:
-    draft, nodes = NetworkBuilder(file_size), root.one("nodes").children
+    builder, nodes = NetworkBuilder(file_size), root.one("nodes").children
     drawings = [genie for extensions in root.all("extensions") for genie in extensions.all("genie")]
     # Tables must come parents first, so only the drawing keeps the order of the columns.
     places = {_id(node): place for genie in drawings for place, node in enumerate(genie.all("node"))}
     # aGrUM lets the first parent vary fastest, where GeNIe lets the last.
     backwards = any(genie.attributes.get("app", "").startswith("aGrUM") for genie in drawings)
     if backwards:
-        draft.notes.append(
+        builder.notes.append(
             "pyAgrum wrote this file, so its tables were read in pyAgrum's order, not GeNIe's."
         )
     for node in sorted(nodes, key=lambda node: places.get(_id(node), len(places))):
@@ -32,25 +32,25 @@ def read(root: Element, file_size: int) -> NetworkBuilder:
         if node.attributes.get("dynamic") == "plate":
             raise unsupported(node.line, _id(node), "temporal")
         record = "".join(entry.text for entry in node.all("property") if _id(entry) == PROPERTY)
-        draft.declare(node.line, _id(node), map(_id, node.all("state")), record)
+        builder.declare(node.line, _id(node), map(_id, node.all("state")), record)
     for node in nodes:
         parents = " ".join(node.texts("parents")).split()[:: -1 if backwards else 1]
         if node.tag == "cpt":
             table = node.one("probabilities")
             entries = numbers(table.text.split(), table.line)
         else:
-            entries = _determined(draft, _id(node), parents, node.one("resultingstates"))
-        draft.define(node.line, _id(node), parents, entries)
-    return draft
+            entries = _determined(builder, _id(node), parents, node.one("resultingstates"))
+        builder.define(node.line, _id(node), parents, entries)
+    return builder
 
 
 def _id(element: Element) -> str:
     return element.attributes.get("id", "")
 
 
-def _determined(draft: NetworkBuilder, name: str, parents: list[str], results: Element) -> Floats:
-    *sizes, size = draft.shape(results.line, name, parents)
-    states, codes = results.text.split(), draft.codes(name)
+def _determined(builder: NetworkBuilder, name: str, parents: list[str], results: Element) -> Floats:
+    *sizes, size = builder.shape(results.line, name, parents)
+    states, codes = results.text.split(), builder.codes(name)
     if len(states) != math.prod(sizes):
         raise fault(results.line, f"{shown(name)} has {len(states):,} results and needs {math.prod(sizes):,}")
     table = np.zeros((len(states), size))

@@ -13,17 +13,17 @@ ALPHABET = Alphabet(nodes=_TEXT, states=_TEXT)
 
 
 def read(root: Element, file_size: int) -> NetworkBuilder:
-    draft, network = NetworkBuilder(file_size), root.one("network")
+    builder, network = NetworkBuilder(file_size), root.one("network")
     for variable in network.all("variable"):
         name, kind = variable.one("name").text, variable.attributes.get("type", "nature").lower()
         if kind not in ("nature", "chance", "discrete"):
             raise unsupported(variable.line, name, kind)
-        draft.declare(variable.line, name, variable.texts("outcome"), recorded(variable.texts("property")))
+        builder.declare(variable.line, name, variable.texts("outcome"), recorded(variable.texts("property")))
     for definition in network.all("definition"):
         table = definition.one("table")
         entries = numbers(table.text.split(), table.line)
-        draft.define(definition.line, definition.one("for").text, definition.texts("given"), entries)
-    return draft
+        builder.define(definition.line, definition.one("for").text, definition.texts("given"), entries)
+    return builder
 
 
 def write(nodes: Sequence[Node], comments: Sequence[str]) -> Iterator[str]:

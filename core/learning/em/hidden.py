@@ -10,7 +10,10 @@ from webbamt.core.learning.em.parameters import e_step, m_step
 from webbamt.core.learning.em.structural import EmRun, structural_em
 from webbamt.core.learning.knowledge import Knowledge
 
-MOST_STATES = 12
+MAX_STATES = 12
+"""It bounds the search, in which each further state is another run of EM."""
+_ITERATIONS_WITHOUT = 10
+"""EM without a hidden variable has only the blanks left to settle, and converges quickly."""
 
 
 def em_with_state_search(source: Table, options: LearnOptions, progress: Progress) -> EmRun:
@@ -30,7 +33,7 @@ def em_with_state_search(source: Table, options: LearnOptions, progress: Progres
     counts = dict.fromkeys(open_names, 2)
     best = attempt(counts)
     for name in open_names:
-        while counts[name] < MOST_STATES:
+        while counts[name] < MAX_STATES:
             larger = attempt(counts | {name: counts[name] + 1})
             if larger.bic <= best.bic:
                 break
@@ -50,6 +53,7 @@ def identifiability_notes(run: EmRun) -> list[str]:
 
 
 def _unidentified(run: EmRun, node: int) -> str | None:
+    """Why the data do not identify a hidden variable, or None."""
     network, knowledge = run.network, run.knowledge
     below = network.children[node]
     if not below:
@@ -76,4 +80,4 @@ def _without(run: EmRun, node: int) -> EmRun:
     )
     completed = e_step(run.network, run.data.table, run.knowledge.options.seed).table
     network = m_step(completed, graph, run.knowledge, run.network)
-    return replace(run, network=network, trace=()).iterated(silent, 10)
+    return replace(run, network=network, trace=()).iterated(silent, _ITERATIONS_WITHOUT)

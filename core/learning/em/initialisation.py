@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from webbamt.core.base.arrays import Floats, Ints
+from webbamt.core.data.clustering import kmeans_plus_plus
 from webbamt.core.data.table import Table
 from webbamt.core.graph.dag import children
 from webbamt.core.learning.em.parameters import m_step
@@ -14,6 +15,8 @@ from webbamt.core.nodes import Tabular
 
 STRAY_SHARE = 0.2
 """The weight that a row's first guess leaves to the other hidden states, so that none is ruled out."""
+_STRAY_ROWS = (200, 5000)
+"""The rows that carry that weight: enough to reach every state, and few beside a large table."""
 
 
 def initial_network(table: Table, knowledge: Knowledge, attempt: int) -> Network:
@@ -35,7 +38,7 @@ def initial_network(table: Table, knowledge: Knowledge, attempt: int) -> Network
 
 
 def _hot_deck(table: Table, random: np.random.Generator) -> Table:
-    """Each blank takes the cell of a random row that has one."""
+    """Hot-deck imputation: each blank takes the cell of a random row that has one."""
     cells = table.cells.copy()
     for column, row, blank in zip(table.schema, cells, table.missing, strict=True):
         weights = table.weights * ~blank
@@ -47,31 +50,21 @@ def _hot_deck(table: Table, random: np.random.Generator) -> Table:
 
 
 def _clusters(table: Table, columns: list[int], count: int, random: np.random.Generator) -> Ints:
-    """The nearest of `count` rows picked as in k-means++ (Arthur and Vassilvitskii 2007).
-
-    Random states would start EM at the symmetric point, which it leaves very slowly.
-    """
+    """Each row's k-means++ cluster. Random states would start EM near a saddle point, where it is slow."""
 
     def distances(row: int) -> Floats:
         total = np.zeros(table.rows)
         for j in columns:
             gaps = table.cells[j] - table.cells[j, row]
             total += gaps != 0 if table.schema[j].categorical else gaps**2 / (2 * table.cells[j].var() or 1)
-        return total
+        return total + 1e-6 * random.random(table.rows)  # so that ties fall at random
 
-    nearest, states = np.full(table.rows, np.inf), np.zeros(table.rows, np.int64)
-    for state in range(count):
-        chances = table.weights * (nearest + 1e-9 if state else 1)
-        gaps = distances(int(random.choice(table.rows, p=chances / chances.sum())))
-        gaps += 1e-6 * random.random(table.rows)
-        states[gaps < nearest] = state
-        nearest = np.minimum(nearest, gaps)
-    return states
+    return kmeans_plus_plus(distances, table.weights, count, random)[1]
 
 
 def _with_clusters(table: Table, node: int, states: Ints, random: np.random.Generator) -> Table:
     """Each row in its cluster's state, and a lighter copy of some rows in a random state."""
-    strays = random.choice(table.rows, min(max(table.rows, 200), 5000), p=table.weights / table.total)
+    strays = random.choice(table.rows, np.clip(table.rows, *_STRAY_ROWS), p=table.weights / table.total)
     rows = np.append(np.arange(table.rows), strays)
     both = table.take(rows)
     both.cells[node] = np.append(states, random.integers(table.schema[node].size, size=len(strays)))

@@ -1,4 +1,4 @@
-"""Normal scores, on which Gaussians can guess the blanks of columns that are far from Gaussian."""
+"""The normal-score transform, under which Gaussians can impute columns that are far from Gaussian."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,10 +11,11 @@ from webbamt.core.data.table import Table
 from webbamt.core.distributions import normal
 
 ABSENT_SCORE = -10.0
+"""The cell for "not applicable": below any normal score."""
 MISFIT = 0.06
-"""A column is scored if its distribution function is this far from a Gaussian's, beyond chance.
+"""The Kolmogorov distance from a Gaussian, beyond chance, above which a column is transformed.
 
-Near-Gaussian columns stay as they are: when blanks are not at random, ranks among the observed cells mislead.
+Near-Gaussian columns stay as they are: when blanks are not at random, ranks among observed cells mislead.
 """
 
 
@@ -25,7 +26,7 @@ class NormalScoreTransform:
     source: Table
     table: Table
     order_statistics: dict[int, Floats]
-    """The sorted observed values of each scored column."""
+    """The sorted observed values of each transformed column."""
 
     @classmethod
     def of(cls, source: Table, wanted: bool) -> Self:

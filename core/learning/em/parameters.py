@@ -18,7 +18,15 @@ from webbamt.core.nodes import Conditional, Tabular, fit_family
 COMPLETED_ROWS = 4000
 """About how many rows the completions of an E-step may add up to, if the table has fewer incomplete ones."""
 DENSE_CELLS = 100_000
+"""The largest table that gets a row for every configuration, since each iteration refits them all."""
 _FIRST_MAX_STEP = 4.0
+"""The first bound on SQUAREM's step length. It doubles after each success."""
+_MAX_DRAWS, _MAX_ENUMERATED = 12, 64
+"""Completions drawn for a row; but this many hidden states are enumerated, so that EM stays exact."""
+_EXACT_TOLERANCE = 0.01
+"""The share of the tolerance that applies to an exact log-likelihood, whose small gains are not noise."""
+_MAX_SHRINKING = 100
+"""An extrapolation divides no weight by more, so that weights stay positive."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,9 @@ def e_step(network: Network, table: Table, seed: int, budget: int = COMPLETED_RO
     """The E-step. The same seed serves every iteration, so that sampling noise does not hide convergence."""
     incomplete = max(int(table.missing.any(axis=0).sum()), 1)
     hidden_states = math.prod(column.size for column in table.schema if column.hidden)
-    return complete(network, table, max(min(budget // incomplete, 12), min(hidden_states, 64)), seed)
+    return complete(
+        network, table, max(min(budget // incomplete, _MAX_DRAWS), min(hidden_states, _MAX_ENUMERATED)), seed
+    )
 
 
 def m_step(completed: Table, graph: Graph, knowledge: Knowledge, previous: Network | None = None) -> Network:
@@ -100,7 +110,7 @@ def _completion_iterations(network: Network, table: Table, knowledge: Knowledge)
     while True:
         network = m_step(completions.table, network.graph, knowledge, network)
         gain, previous = completions.log_likelihood - previous, completions.log_likelihood
-        converged = gain / table.total < options.em.tolerance * (0.01 if completions.exact else 1)
+        converged = gain / table.total < options.em.tolerance * (_EXACT_TOLERANCE if completions.exact else 1)
         yield Iteration(network, completions.log_likelihood, converged, completions.exact)
 
         if completions.exact:
@@ -124,6 +134,6 @@ def _extrapolated(completed: list[Table], max_step: float) -> Table:
     first, second, third = (table.weights for table in completed)
     r, v, rows = second - first, third - 2 * second + first, completed[0].origins
     a = np.clip(np.linalg.norm(r) / (np.linalg.norm(v) + 1e-300), 1, max_step)
-    weights = np.maximum(first + 2 * a * r + a * a * v, third / 100)
+    weights = np.maximum(first + 2 * a * r + a * a * v, third / _MAX_SHRINKING)
     totals, wanted = (np.bincount(rows, each)[rows] for each in (weights, third))
     return completed[-1].reweighted(weights / np.maximum(totals, 1e-300) * wanted)

@@ -19,15 +19,21 @@ from webbamt.core.nodes import has_fast_refit
 from webbamt.core.structure import find_graph
 
 SEARCHES = 4
-LEAST_SEARCH_GAIN = 0.005
-"""A search that gains less log-likelihood for each row is the last."""
+"""The most structure searches, which take most of the time. The first ones gain nearly everything."""
+MIN_SEARCH_GAIN = 0.005
+"""The gain in log-likelihood per row below which a search is the last."""
 STEPS_BETWEEN_SEARCHES = 2
 """Enough to carry a new graph into the guesses, where there is no hidden variable to find first."""
-MOST_SAMPLED_STEPS = 25
+MAX_SAMPLED_STEPS = 25
+"""With drawn completions, later iterations only follow sampling noise."""
 TRIAL_ROWS = 50_000
 """A larger table is first learned on this many rows, and then finished on all."""
 PILOT_ROWS = 10_000
 """A hidden variable among numbers takes hundreds of iterations to find, so they run on this many rows."""
+_FINAL_STEPS = 3
+"""Iterations on all rows of a large table, whose parameters start close to their optimum."""
+_RESTARTS = 4
+"""The default for hidden variables, whose likelihood has local maxima."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +67,7 @@ class EmRun:
                 run, network=step.network, trace=(*run.trace, step.log_likelihood), converged=step.converged
             )
             progress("Estimating what is blank or hidden", done / (done + 5), step.log_likelihood)
-            if step.converged or (not step.exact and done == MOST_SAMPLED_STEPS):
+            if step.converged or (not step.exact and done == MAX_SAMPLED_STEPS):
                 break
         return run
 
@@ -82,7 +88,7 @@ class EmRun:
         return replace(self, network=m_step(completed, graph, self.knowledge, old), converged=False)
 
     def widened(self, data: NormalScoreTransform, progress: Progress) -> "EmRun":
-        """Carried over to more rows, which may bear more arcs."""
+        """The run continued on more rows, which may support more arcs."""
         run = replace(self, data=data, trace=(), converged=False)
         return run if self.knowledge.options.search == "none" else run.searched(progress)
 
@@ -93,17 +99,17 @@ class EmRun:
 
 
 def structural_em(table: Table, knowledge: Knowledge, progress: Progress) -> EmRun:
-    """EM with the models that are quick to refit: tables, logits, and Gaussians or mixtures."""
+    """EM with the models that declare a fast refit. The classical ones stand in for any other."""
     options = knowledge.options
-    fast = has_fast_refit(options.continuous)
-    # Under `auto`, the M-step fits the classical models.
-    stand_ins = {
-        role: "auto" for role in ("continuous", "classifier") if not has_fast_refit(getattr(options, role))
+    fast_regressor = has_fast_refit(options.continuous)
+    stand_ins = {  # under `auto`, the M-step fits the classical models
+        "continuous": options.continuous if fast_regressor else "auto",
+        "classifier": options.classifier if has_fast_refit(options.classifier) else "auto",
     }
     knowledge = replace(knowledge, options=options.model_copy(update=stand_ins))
     # Scores would flatten the clusters that a hidden variable is there to find.
     data = NormalScoreTransform.of(
-        _merged(table) if knowledge.hidden else table, not fast and not knowledge.hidden
+        _merged(table) if knowledge.hidden else table, not fast_regressor and not knowledge.hidden
     )
     trial = _subsampled(data, TRIAL_ROWS, options.seed)
     slow = knowledge.hidden and not all(column.categorical for column in table.schema)
@@ -121,12 +127,14 @@ def structural_em(table: Table, knowledge: Knowledge, progress: Progress) -> EmR
         # The default search scores other models than EM's, which are final around a hidden variable.
         if knowledge.hidden and options.score == "auto" and run.bic < before.bic:
             run = before
-        if run.trace[-1] - before.trace[-1] < LEAST_SEARCH_GAIN * pilot.table.total:
+        if run.trace[-1] - before.trace[-1] < MIN_SEARCH_GAIN * pilot.table.total:
             break
     if pilot is not trial:
         run = run.widened(trial, portion(progress, 0.7, 0.72)).iterated(portion(progress, 0.72, 0.8))
     if trial is not data:
-        return run.widened(data, portion(progress, 0.8, 0.9)).iterated(portion(progress, 0.9, 1), 3)
+        return run.widened(data, portion(progress, 0.8, 0.9)).iterated(
+            portion(progress, 0.9, 1), _FINAL_STEPS
+        )
     return run if run.converged else run.iterated(portion(progress, 0.8, 1))
 
 
@@ -137,7 +145,9 @@ def _subsampled(data: NormalScoreTransform, rows: int, seed: int) -> NormalScore
 
 def _best_start(data: NormalScoreTransform, knowledge: Knowledge, progress: Progress) -> EmRun:
     em = knowledge.options.em
-    restarts = em.restarts if em.restarts is not None else 4 * (bool(knowledge.hidden) and not em.initial)
+    restarts = (
+        em.restarts if em.restarts is not None else _RESTARTS * (bool(knowledge.hidden) and not em.initial)
+    )
     limit = None if knowledge.hidden or knowledge.options.search == "none" else STEPS_BETWEEN_SEARCHES
     runs = [
         EmRun(data, knowledge, initial_network(data.table, knowledge, attempt)).iterated(
@@ -149,7 +159,7 @@ def _best_start(data: NormalScoreTransform, knowledge: Knowledge, progress: Prog
 
 
 def _merged(table: Table) -> Table:
-    """Identical rows of labels as one row with their total weight."""
+    """Identical rows of a categorical table as one row with their total weight."""
     if not all(column.categorical for column in table.schema):
         return table
     with_blank = tuple(column.model_copy(update={"states": ("", *column.states)}) for column in table.schema)

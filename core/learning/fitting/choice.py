@@ -14,7 +14,7 @@ from webbamt.core.base.progress import Progress, portion
 from webbamt.core.base.stages import map_with_progress
 from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph
-from webbamt.core.learning.fitting.lattice import WORTH_LISTING, lattice_parents, train_listed
+from webbamt.core.learning.fitting.lattice import MIN_LISTING_GAIN, lattice_parents, train_listed
 from webbamt.core.learning.fitting.orders import oriented, preferred_order
 from webbamt.core.learning.fitting.screen import Screen, held_out
 from webbamt.core.nodes import (
@@ -120,7 +120,7 @@ class Chooser:
         if lattice := lattice_parents(rows, node, parents, model, rng):
             trainer = train_listed(rows, node, parents, lattice, rng)
             listed = held_out(rows, to_model(trainer), node, parents)
-            if _exceeds(listed - held - WORTH_LISTING, 0):
+            if _exceeds(listed - held - MIN_LISTING_GAIN, 0):
                 model, held = to_model(trainer.fine_tuned(rng)), listed
         return Choice(tuple(parents), model, held)
 

@@ -1,4 +1,4 @@
-"""Keep exact functions exact: give each its inputs as parents, and a model that cannot stray."""
+"""Deterministic relations as nodes: each gets its inputs as parents, and a deterministic model."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -10,14 +10,17 @@ from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.table import Table
 from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph, ancestors, topological_order
-from webbamt.core.learning.fitting.relations import LEAST_SAVING, Relation
+from webbamt.core.learning.fitting.relations import MIN_SAVING, Relation
 from webbamt.core.nodes import LEAK, Conditional, Tabular
+
+_ROWS_PER_CONFIGURATION = 5
+"""With fewer, a table can look deterministic by chance."""
 
 
 def with_fixed_parents(
     constraints: ArcConstraints, families: Mapping[int, tuple[int, ...]]
 ) -> ArcConstraints:
-    """The rules under which these nodes have exactly these parents."""
+    """The constraints under which these nodes have exactly these parents."""
     required, start, permitted = (
         list(constraints.required),
         list(constraints.start),
@@ -38,7 +41,7 @@ def with_fixed_parents(
 def require_relations(
     relations: Iterable[Relation], constraints: ArcConstraints, nodes: Collection[int]
 ) -> ArcConstraints:
-    """Pin each of the `nodes` to the inputs of its first relation that the rules allow."""
+    """Fix the parents of each of the `nodes` to the inputs of its first relation that is allowed."""
     graph = list(constraints.required)
     families: dict[int, tuple[int, ...]] = {}
     for child, inputs, _ in relations:
@@ -57,7 +60,7 @@ def require_relations(
 def require_presences(
     presences: Iterable[Relation], constraints: ArcConstraints, nodes: Collection[int]
 ) -> ArcConstraints:
-    """Require the arc of each node's first presence rule that the rules allow."""
+    """Require the arc of each node's first presence rule that the constraints allow."""
     required, start, waiting = list(constraints.required), list(constraints.start), set(nodes)
     for child, (parent,), _ in presences:
         if child in waiting and (parent in required[child] or constraints.may_add(start, parent, child)):
@@ -81,11 +84,11 @@ def deterministic_models(
 
 
 def unsmoothed_if_deterministic(table: Tabular, family: Table, options: LearnOptions) -> Tabular:
-    """The table with next to no smoothing, if the parents always settle the child, too often to be chance."""
+    """The table with almost no smoothing, if the parents determine the child in too many rows for chance."""
     count, states = table.configurations.count, len(table.pooled)
     surprise = -float(table.pooled @ np.log(np.maximum(table.pooled, 1e-300)))
-    likely = table.peaks.min() > 0.5 and family.total >= 5 * count
-    if likely and options.smoothing <= 1 and family.total * surprise - count * np.log(states) > LEAST_SAVING:
+    likely = table.peaks.min() > 0.5 and family.total >= _ROWS_PER_CONFIGURATION * count
+    if likely and options.smoothing <= 1 and family.total * surprise - count * np.log(states) > MIN_SAVING:
         sharp = Tabular.fit(family, options.model_copy(update={"smoothing": LEAK * options.smoothing}))
         if sharp.peaks.min() > 1 - 1e-6:
             return sharp

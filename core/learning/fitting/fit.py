@@ -1,4 +1,4 @@
-"""Fit a distribution to every node of a graph."""
+"""Fitting a model to every node of a graph."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -22,7 +22,7 @@ from webbamt.core.learning.fitting.deterministic import (
 from webbamt.core.learning.fitting.relations import find_presences, find_relations
 from webbamt.core.network import Network
 from webbamt.core.nodes import (
-    MOST_ROWS,
+    MAX_ROWS,
     Conditional,
     Presence,
     TrainingRows,
@@ -31,9 +31,10 @@ from webbamt.core.nodes import (
 )
 from webbamt.core.structure import find_graph
 
-LEAST_ROWS = 30
+MIN_ROWS = 30
 """With fewer, `auto` has nothing to hold out, and takes the classical models."""
-MOST_CELLS = 5_000_000
+MAX_CELLS = 5_000_000
+"""The cells on which models are chosen, which bounds the time on a wide table."""
 
 
 def fit_network(
@@ -54,7 +55,7 @@ def fit_network(
     presences: dict[int, Conditional] = {}
     asked = [requested_model(column, options) for column in schema]
     automatic = {node for node, name in enumerate(asked) if name == "auto" and node not in given}
-    if automatic and table.total >= LEAST_ROWS and not all(column.categorical for column in schema):
+    if automatic and table.total >= MIN_ROWS and not all(column.categorical for column in schema):
         constraints = with_fixed_parents(constraints, {node: graph[node] for node in given})
         graph, chosen, presences = _choose(
             table, graph, options, constraints, portion(progress, 0, 0.9), automatic, observed
@@ -88,8 +89,8 @@ def _choose(
     nodes: set[int],
     observed: Table | None,
 ) -> tuple[Graph, dict[int, Conditional], dict[int, Conditional]]:
-    """The final graph, the models of those `nodes` that beat the classical one, and their presence rules."""
-    rows = TrainingRows.of(table, options.seed, min(MOST_ROWS, MOST_CELLS // len(graph)))
+    """The final graph, the models of the `nodes` that beat the classical one, and their presence rules."""
+    rows = TrainingRows.of(table, options.seed, min(MAX_ROWS, MAX_CELLS // len(graph)))
     known = np.ones(rows.cells.shape, bool) if observed is None else ~observed.missing[:, rows.origins]
     nodes = nodes & set(np.flatnonzero(rows.cells.min(axis=1) < rows.cells.max(axis=1)).tolist())
     relations = list(find_relations(table.schema, rows.cells, known))

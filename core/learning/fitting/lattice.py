@@ -1,6 +1,7 @@
 """Numbers whose possible values depend on a parent's exact value, as the days of a payroll do on the month.
 
-No smooth model can follow that. A network can, if the child's values are points and the parent's are flags.
+No smooth model can follow that. An MLP can, with the child's values as point masses and the parent's as
+indicators.
 """
 
 from collections.abc import Sequence
@@ -11,8 +12,11 @@ import numpy as np
 from webbamt.core.nodes import Conditional, Encoding, MlpTrainer, TrainingRows
 
 FEWER_PAIRS = 0.93
-WORTH_LISTING = 0.15
-"""The log-likelihood of a row that so many points have to gain: they are slower, and overfit sooner."""
+"""The ratio of observed to expected distinct pairs below which listing the values is tried."""
+MIN_LISTING_GAIN = 0.15
+"""The least gain in held-out log-likelihood per row for listing, which is slower and overfits sooner."""
+_CHANCE_PAIRS = 10
+"""A further margin, in pairs, for the noise of that count in a small table."""
 
 
 def lattice_parents(
@@ -28,7 +32,7 @@ def lattice_parents(
             real, expected = (
                 len(np.unique(rows.cells[parent] + 1j * cells)) for cells in (rows.cells[node], drawn)
             )
-            if real < FEWER_PAIRS * expected - 10:
+            if real < FEWER_PAIRS * expected - _CHANCE_PAIRS:
                 shares[parent] = real / expected
     return sorted(shares, key=shares.__getitem__)[:2]
 
@@ -36,6 +40,7 @@ def lattice_parents(
 def train_listed(
     rows: TrainingRows, node: int, parents: Sequence[int], lattice: Sequence[int], rng: np.random.Generator
 ) -> MlpTrainer:
+    """An MLP in which the values of the child and of the `lattice` parents are listed."""
     encodings = [Encoding.of(replace(rows.empirical[parent], listed=parent in lattice)) for parent in parents]
     child = replace(rows.empirical[node], listed=True)
     return MlpTrainer.start(child, encodings, rows.cells[list(parents)], rows.fitted, rng).trained(

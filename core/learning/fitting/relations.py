@@ -1,4 +1,4 @@
-"""Find the columns that are exact functions of others, too regular to be so by chance."""
+"""Finding deterministic relations: columns that are functions of others, beyond chance."""
 
 import math
 from collections.abc import Iterator
@@ -9,13 +9,26 @@ import numpy as np
 from webbamt.core.base.arrays import Bools, Floats, Ints
 from webbamt.core.base.compute import kernel
 from webbamt.core.data.schema import Column, Schema
-from webbamt.core.nodes import MOST_CUTS, Deterministic, Formula, Recoding, even_spacing, presence_flag
+from webbamt.core.nodes import MAX_CUTS, Deterministic, Formula, Recoding, even_spacing, presence_flag
 
-SCANNED_ROWS, MOST_TERMS = 2000, 16
+SCANNED_ROWS, MAX_TERMS = 2000, 16
+"""They bound the scan for candidates, each of which is then checked on all rows."""
 SPARE_ROWS = 12
 """A formula has to hold on this many more distinct rows than it has terms."""
-LEAST_SAVING = 15
-"""The nats by which a recoding has to shorten the column's description, counting its own."""
+MIN_SAVING = 15
+"""The nats by which a relation must shorten a column's description length, counting its own."""
+_UNEXPLAINED, _UNEXPLAINED_IMPUTED = 2e-3, 0.2
+"""The most variance that rounding, or else imputed cells, may leave unexplained in a candidate formula."""
+_POSITIVE_SHARE = 0.9
+"""A factor must be positive in this share of the rows, since the scan uses logarithms."""
+_MAX_SINGLETONS = 0.02
+"""With more rows whose input occurs only once, a lookup table could be memorising them."""
+_MIN_BAND_ROWS, _MAX_THIN_BANDS = 3, 0.1
+"""Likewise if more than this share of the bands have fewer rows than this."""
+_GAP_STEPS, _GAP_SPACINGS = 1.5, 6
+"""A gap wider than this many rounding steps, and mean spacings of the rows, parts two clusters."""
+_FREE_STEPS = 30
+"""The scan gives up on a column that changes in half of the rows, after allowing this many changes."""
 
 
 class Relation(NamedTuple):
@@ -48,7 +61,7 @@ def find_relations(schema: Schema, cells: Floats, known: Bools) -> Iterator[Rela
 
 
 def find_presences(schema: Schema, cells: Floats, known: Bools) -> Iterator[Relation]:
-    """For columns that may not apply, a label that says where they do, or a number that is at its least."""
+    """For columns that may not apply: a categorical column, or a number's minimum, that says where."""
     plainest_first = sorted(
         range(len(schema)), key=lambda j: (schema[j].absent is not None, not schema[j].categorical)
     )
@@ -68,9 +81,9 @@ def find_presences(schema: Schema, cells: Floats, known: Bools) -> Iterator[Rela
             rule = Recoding.through(presence_flag(schema[child]), flags, inputs)
             if not schema[parent].categorical:
                 rule = rule.model_copy(update={"cuts": np.nextafter([inputs.min()], np.inf)})
-            if len(rule.cuts) <= MOST_CUTS and np.array_equal(rule.evaluate(inputs[None]), flags):
+            if len(rule.cuts) <= MAX_CUTS and np.array_equal(rule.evaluate(inputs[None]), flags):
                 shares = np.array([flags.mean(), 1 - flags.mean()])
-                if -len(flags) * (shares @ np.log(shares)) > LEAST_SAVING + schema[parent].size * math.log(2):
+                if -len(flags) * (shares @ np.log(shares)) > MIN_SAVING + schema[parent].size * math.log(2):
                     yield Relation(child, (parent,), rule)
 
 
@@ -79,7 +92,7 @@ def _formulas(
 ) -> Iterator[tuple[int, tuple[int, ...], Formula]]:
     numbers = cells[columns, :SCANNED_ROWS]
     if product:
-        usable = (numbers > 0).mean(axis=1) > 0.9
+        usable = (numbers > 0).mean(axis=1) > _POSITIVE_SHARE
         columns, numbers = columns[usable], numbers[usable]
         numbers = np.log(numbers[:, (numbers > 0).all(axis=0)])
     if len(columns) < 2 or numbers.shape[1] <= SPARE_ROWS:
@@ -88,7 +101,7 @@ def _formulas(
     numbers /= np.maximum(np.linalg.norm(numbers, axis=1, keepdims=True), 1e-300)
     correlations = numbers @ numbers.T
     unexplained = 1 / np.linalg.inv(correlations + 1e-9 * np.eye(len(columns))).diagonal()
-    likely = unexplained < (2e-3 if known[columns].all() else 0.2)
+    likely = unexplained < (_UNEXPLAINED if known[columns].all() else _UNEXPLAINED_IMPUTED)
     for place in np.flatnonzero(likely & [not schema[column].categorical for column in columns]):
         family = np.append(columns[place], columns[_terms(correlations, int(place))])
         rows = cells[family][:, known[family].all(axis=0)]
@@ -106,7 +119,7 @@ def _terms(correlations: Floats, target: int) -> list[int]:
     variances, covariances = correlations.diagonal().copy(), correlations[target].copy()
     factors = np.empty((0, len(variances)))
     terms: list[int] = []
-    while len(terms) < MOST_TERMS and variances[target] > 1e-12:
+    while len(terms) < MAX_TERMS and variances[target] > 1e-12:
         gains = np.where(variances > 1e-9, covariances**2 / np.maximum(variances, 1e-9), 0)
         gains[target] = 0
         best = int(gains.argmax())
@@ -128,7 +141,7 @@ def _needed(numbers: Floats) -> Bools:
         inverse = np.linalg.pinv(numbers[1:] @ numbers[1:].T, hermitian=True)
         slopes = inverse @ (numbers[1:] @ numbers[0])
         error = float(np.square(numbers[0] - slopes @ numbers[1:]).sum())
-        needed[1:] = (error < 2e-3) & (slopes**2 > inverse.diagonal() * max(error, 1e-18))
+        needed[1:] = (error < _UNEXPLAINED) & (slopes**2 > inverse.diagonal() * max(error, 1e-18))
     return needed
 
 
@@ -143,29 +156,31 @@ def _recodings(schema: Schema, cells: Floats, known: Bools) -> Iterator[Relation
         child = -negated
         outputs, inputs = cells[[child, parent]][:, known[child] & known[parent]]
         recoding = Recoding.through(schema[child], outputs, inputs)
-        holds = len(recoding.cuts) <= MOST_CUTS and np.array_equal(recoding.evaluate(inputs[None]), outputs)
-        if holds and len(recoding.cuts) and _convincing(recoding, schema[parent], inputs, len(schema)):
+        holds = len(recoding.cuts) <= MAX_CUTS and np.array_equal(recoding.evaluate(inputs[None]), outputs)
+        if holds and len(recoding.cuts) and _is_significant(recoding, schema[parent], inputs, len(schema)):
             yield Relation(child, (parent,), recoding)
 
 
-def _convincing(recoding: Recoding, parent: Column, inputs: Floats, columns: int) -> bool:
+def _is_significant(recoding: Recoding, parent: Column, inputs: Floats, columns: int) -> bool:
     """Whether a step function that fits every row is a rule, and not chance or a close association."""
     distinct, repeats = np.unique(inputs, return_counts=True)
     step_of = np.searchsorted(recoding.cuts, distinct)
     rows, steps = np.bincount(step_of, repeats), len(recoding.values)
     totals = np.bincount(np.unique(recoding.values, return_inverse=True)[1], rows)
     cost = steps * (math.log(len(totals)) + math.log(len(distinct) / steps) + 1) + math.log(columns)
-    if -(totals @ np.log(totals / len(inputs))) - cost < LEAST_SAVING:
+    if -(totals @ np.log(totals / len(inputs))) - cost < MIN_SAVING:
         return False
-    if (repeats == 1).sum() <= 0.02 * len(inputs) and (parent.categorical or steps == len(distinct)):
+    if (repeats == 1).sum() <= _MAX_SINGLETONS * len(inputs) and (
+        parent.categorical or steps == len(distinct)
+    ):
         return True
-    if parent.categorical or (rows < 3).mean() > 0.1:
+    if parent.categorical or (rows < _MIN_BAND_ROWS).mean() > _MAX_THIN_BANDS:
         return False
     # Bands cut through a crowd of values. Groups that merely lie apart have a gap between them.
     ends = np.concatenate([[0], np.flatnonzero(np.diff(step_of)) + 1, [len(distinct)]])
     gaps = distinct[ends[1:-1]] - distinct[ends[1:-1] - 1]
     spacings = (distinct[ends[2:] - 1] - distinct[ends[:-2]]) / (rows[1:] + rows[:-1])
-    return bool(np.median(gaps / np.maximum(1.5 * parent.step, 6 * spacings)) <= 1)
+    return bool(np.median(gaps / np.maximum(_GAP_STEPS * parent.step, _GAP_SPACINGS * spacings)) <= 1)
 
 
 @kernel
@@ -181,7 +196,7 @@ def _stepwise(cells: Floats, parent: int, order: Ints) -> Bools:
                 continue
             if last >= 0 and cells[child, row] != cells[child, last]:
                 steps += 1
-                broken = cells[parent, row] == cells[parent, last] or steps > 30 + seen // 2
+                broken = cells[parent, row] == cells[parent, last] or steps > _FREE_STEPS + seen // 2
             last, seen = row, seen + 1
         out[child] = steps > 0 and not broken
     return out

@@ -14,8 +14,18 @@ from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Mixture
 from webbamt.core.distributions.scale import Scale
 from webbamt.core.nodes.base import Conditional
-from webbamt.core.nodes.estimators.folds import FOLDS, MOST_ROWS, SD_FLOOR, design, features, out_of_fold
+from webbamt.core.nodes.estimators.folds import (
+    FOLDS,
+    MAX_FITTED_ROWS,
+    SD_FLOOR,
+    design,
+    features,
+    out_of_fold,
+)
 from webbamt.core.nodes.training_rows import TrainingRows
+
+_PENALTIES = {"l1_ratio": [0.2, 0.9], "alphas": 30, "eps": 1e-5}
+"""A coarse path from nearly ridge to nearly lasso, down to almost no penalty."""
 
 
 class ElasticNet(Conditional):
@@ -31,7 +41,7 @@ class ElasticNet(Conditional):
 
     @classmethod
     def fit(cls, family: Table, options: LearnOptions) -> Self:
-        cells, parents = TrainingRows.of(family, options.seed, MOST_ROWS).cells, family.schema[1:]
+        cells, parents = TrainingRows.of(family, options.seed, MAX_FITTED_ROWS).cells, family.schema[1:]
         x, y = design(parents, cells[1:]), cells[0]
         centres, level, unit = x.mean(axis=0), y.mean(), float(y.std()) or 1.0
         spreads = np.where((features(parents)[1] < 0) & (np.ptp(x, axis=0) > 0), x.std(axis=0), 1.0)
@@ -97,7 +107,7 @@ def _regress(x: Floats, y: Floats) -> tuple[Floats, float]:
         return np.zeros(x.shape[1]), 1.0
     # The weakest penalties need not converge to be ruled out. A scoped filter would not be thread-safe.
     warnings.filterwarnings("ignore", category=exceptions.ConvergenceWarning)
-    search = linear_model.ElasticNetCV(l1_ratio=[0.2, 0.9], alphas=30, eps=1e-5, cv=FOLDS).fit(x, y)
+    search = linear_model.ElasticNetCV(cv=FOLDS, **_PENALTIES).fit(x, y)
     best = linear_model.ElasticNet(alpha=search.alpha_, l1_ratio=search.l1_ratio_)
 
     def predict(fold: Bools) -> Floats:

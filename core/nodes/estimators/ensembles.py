@@ -1,4 +1,4 @@
-"""`tree`, `forest` and `boosted`, for a number or a label, with their errors measured out of fold."""
+"""`tree`, `forest` and `boosted`, as regressors or classifiers, with errors measured out of fold."""
 
 from typing import Any, ClassVar, Self
 
@@ -13,13 +13,15 @@ from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Categorical, Mixture, Prediction
 from webbamt.core.distributions.scale import Scale
 from webbamt.core.nodes.base import Conditional
-from webbamt.core.nodes.estimators.folds import MOST_ROWS, SD_FLOOR, out_of_fold
+from webbamt.core.nodes.estimators.folds import MAX_FITTED_ROWS, SD_FLOOR, out_of_fold
 from webbamt.core.nodes.estimators.growing import grow, settings
 from webbamt.core.nodes.estimators.trees import Trees
 from webbamt.core.nodes.training_rows import TrainingRows
 
-_MOST_BANDS, _BAND_ROWS = 8, 60
+_MAX_BANDS, _BAND_ROWS = 8, 60
+"""The noise is measured in bands of the prediction, with rows enough for an sd within about 10%."""
 _SHRINKAGES = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
+"""The shares among which the out-of-fold likelihood chooses. None is 0, so no state is impossible."""
 
 
 class ResidualNoise(Plain):
@@ -31,7 +33,7 @@ class ResidualNoise(Plain):
 
     @classmethod
     def measure(cls, child: Column, cells: Floats, outputs: Floats) -> Self:
-        count = min(max(len(cells) // _BAND_ROWS, 1), _MOST_BANDS)
+        count = min(max(len(cells) // _BAND_ROWS, 1), _MAX_BANDS)
         bands = np.array_split(np.argsort(outputs[:, 0], kind="stable"), count)
         squares = (cells - outputs[:, 0]) ** 2
         # One row of the overall error keeps a band that happens to fit perfectly from claiming certainty.
@@ -86,7 +88,7 @@ class _Ensemble(Conditional):
 
     @classmethod
     def fit(cls, family: Table, options: LearnOptions) -> Self:
-        cells = TrainingRows.of(family, options.seed, MOST_ROWS).cells
+        cells = TrainingRows.of(family, options.seed, MAX_FITTED_ROWS).cells
         cells = cells.repeat(2, axis=1) if cells.shape[1] == 1 else cells
         child, parents, rows = family.schema[0], family.schema[1:], cells.shape[1]
 

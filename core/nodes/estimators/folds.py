@@ -8,7 +8,9 @@ from webbamt.core.base.arrays import Bools, Floats, Ints
 from webbamt.core.data.schema import Schema
 
 FOLDS = 4
-MOST_ROWS = 30_000
+"""Few, since each fold is another fit of each setting."""
+MAX_FITTED_ROWS = 30_000
+"""It bounds the time of cross-validation."""
 SD_FLOOR = 1e-6
 """In standard deviations of the child."""
 

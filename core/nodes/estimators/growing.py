@@ -11,9 +11,18 @@ from webbamt.core.data.schema import Schema
 from webbamt.core.nodes.estimators.folds import design, features
 from webbamt.core.nodes.estimators.trees import Trees
 
-LEAST_LEAF = 5
+MIN_LEAF = 5
 """Rows in a leaf, so that none gives away one row's value."""
 _UNSEEN = -30.0
+"""The log-odds of a state that no row has."""
+_TREE_LEAVES = (6, 20, 60, 200, 600)
+"""About how many leaves a single tree may have, in steps that cross-validation can tell apart."""
+_FOREST, _FOREST_ROWS = {"n_estimators": 40, "max_features": 0.6, "max_leaf_nodes": 400}, 5000
+"""A forest and the rows of each of its trees, limited so that the model file and predictions stay small."""
+_BOOSTED_SIZES = ((4, 40), (16, 80))
+"""The leaves and rounds of boosting, for a weak and for a strong signal."""
+_BOOSTED_LEAF = 20
+"""scikit-learn's default for the rows in a leaf. It is lowered to allow this many leaves in a small table."""
 
 
 class _Tree(NamedTuple):
@@ -29,22 +38,17 @@ class _Tree(NamedTuple):
 def settings(kind: str, rows: int) -> list[dict[str, Any]]:
     """The sizes among which cross-validation chooses."""
     if kind == "tree":
-        leaves = sorted({max(rows // count, LEAST_LEAF) for count in (6, 20, 60, 200, 600)})
+        leaves = sorted({max(rows // count, MIN_LEAF) for count in _TREE_LEAVES})
         return [{"min_samples_leaf": leaf} for leaf in leaves]
     if kind == "forest":
-        size = {
-            "n_estimators": 40,
-            "max_features": 0.6,
-            "max_leaf_nodes": 400,
-            "max_samples": min(rows, 5000) / rows,
-        }
-        return [size | {"min_samples_leaf": leaf} for leaf in (LEAST_LEAF, 4 * LEAST_LEAF)]
+        size = _FOREST | {"max_samples": min(rows, _FOREST_ROWS) / rows}
+        return [size | {"min_samples_leaf": leaf} for leaf in (MIN_LEAF, 4 * MIN_LEAF)]
     size = {
         "early_stopping": False,
-        "min_samples_leaf": min(max(rows // 20, LEAST_LEAF), 20),
+        "min_samples_leaf": min(max(rows // _BOOSTED_LEAF, MIN_LEAF), _BOOSTED_LEAF),
         "l2_regularization": 1,
     }
-    return [size | {"max_leaf_nodes": leaves, "max_iter": rounds} for leaves, rounds in ((4, 40), (16, 80))]
+    return [size | {"max_leaf_nodes": leaves, "max_iter": rounds} for leaves, rounds in _BOOSTED_SIZES]
 
 
 def grow(kind: str, setting: dict[str, Any], parents: Schema, cells: Floats, states: int, seed: int) -> Trees:

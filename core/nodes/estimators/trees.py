@@ -12,8 +12,11 @@ from webbamt.core.data.schema import Schema
 
 
 class Trees(Plain):
-    """Split i sends a row to `branches[i, 1]` if its cell of parent `tested[i]` is above `thresholds[i]` or,
-    for a label, is that state; else to `branches[i, 0]`. A root or branch is a later split, or ~j for leaf j.
+    """Decision trees whose leaves are summed.
+
+    Split i sends a row to `branches[i, 1]` if its cell of parent `tested[i]` is above `thresholds[i]` or, for
+    a categorical parent, is that state; else to `branches[i, 0]`. A root or branch is a later split, or ~j
+    for leaf j.
 
     Tree t adds the values of its leaf to the outputs from `offsets[t]` on, which start at `base`.
     """

@@ -1,1 +1,1 @@
-"""Small neural networks as node models, on our own kernels."""
+"""Small multilayer perceptrons (MLPs) as node models, on our own kernels."""

@@ -1,4 +1,4 @@
-"""Move a scale's knots so that, over the training rows, a mixture has the column's own distribution."""
+"""Marginal calibration: move a scale's knots so that the mean prediction matches the column's CDF."""
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from webbamt.core.nodes.neural.likelihood import tail
 from webbamt.core.nodes.neural.matrix import Singles, single
 
 _GRID = 256
+"""The most knots at which the two CDFs are compared, which bounds the time."""
 _REACH = 4.5
-_DOUBT = 500
-"""A correction has to add this much log-likelihood divided by the rows: small tables overfit it most."""
+"""The score at which the correction ends, just beyond those of the clipped CDF."""
+_MIN_GAIN_ROWS = 500
+"""A correction must add this over the number of rows to the log-likelihood: small tables overfit it."""
 
 
 def calibrated(mixture: Mixture, normal_scores: Floats) -> Scale:
@@ -33,7 +35,7 @@ def calibrated(mixture: Mixture, normal_scores: Floats) -> Scale:
     reached, wanted = (np.concatenate([[-_REACH], part, [_REACH]]) for part in (reached, wanted))
     grid = np.concatenate([[min(scale.scores[0], grid[0] - 1)], grid, [max(scale.scores[-1], grid[-1] + 1)]])
     rows = float(weights.sum())
-    kept = prune_knots(reached, wanted, np.diff(normal.cdfs(wanted)) * rows, _DOUBT / rows)
+    kept = prune_knots(reached, wanted, np.diff(normal.cdfs(wanted)) * rows, _MIN_GAIN_ROWS / rows)
     moved = np.interp(np.interp(reached, reached[kept], wanted[kept]), reached, grid)
     scores = np.interp(scale.scores, grid, moved)
     return scale.with_scores(0.999 * scores + 0.001 * scale.scores)

@@ -1,4 +1,4 @@
-"""How parents' cells become a network's inputs."""
+"""How the parents' cells become an MLP's inputs."""
 
 from typing import NamedTuple, Self
 
@@ -14,12 +14,15 @@ from webbamt.core.distributions.smoothed_cdf import nearest_normal_transform
 from webbamt.core.nodes.neural.matrix import Singles, index, padded
 
 KNOTS, CURVES = 32, 2
+"""Enough knots to follow a smooth curve, and few enough to search in vector instructions."""
 LARGEST = 1e5
 """No stored level or weight is larger, so that no sum overflows in single precision."""
+_MAX_LEVEL = 50
+"""In standard deviations. An input beyond it would swamp the others."""
 
 
 class Encoding(Plain):
-    """One parent's inputs: a flag for each of its `states` or `points`, then a number for each curve.
+    """One parent's inputs: an indicator for each of its `states` or `points`, then one for each curve.
 
     Curve c is piecewise linear through (`knots`, `levels[c]`), and flat beyond them.
     """
@@ -31,7 +34,7 @@ class Encoding(Plain):
 
     @classmethod
     def of(cls, empirical: EmpiricalDistribution) -> Self:
-        """A number enters as its normal score, which resolves where rows are dense, and as a smooth curve."""
+        """A number enters twice: as its normal score, and under a smooth transform that keeps its spacing."""
         if empirical.column.categorical:
             return cls(
                 states=empirical.column.size, points=np.empty(0), knots=np.empty(0), levels=np.empty(0)
@@ -40,10 +43,8 @@ class Encoding(Plain):
         levels = np.array([scores, nearest_normal_transform(values, scores)])
         kept = np.unique(np.linspace(0, len(values) - 1, KNOTS - 2).round().astype(np.int64))
         kept = np.union1d(kept, [1, len(values) - 2])
-        levels = np.clip(levels[:, kept], -50, 50).round(6)
-        return cls(
-            points=empirical.points[: None if empirical.listed else 3], knots=values[kept], levels=levels
-        )
+        levels = np.clip(levels[:, kept], -_MAX_LEVEL, _MAX_LEVEL).round(6)
+        return cls(points=empirical.points, knots=values[kept], levels=levels)
 
     @property
     def width(self) -> int:
@@ -55,7 +56,7 @@ class Encoding(Plain):
         if column.categorical:
             require(
                 self.points.size + self.knots.size + len(np.atleast_1d(self.levels)) == 0,
-                "labels take no curves",
+                "a categorical parent takes no curves",
             )
         else:
             require(2 <= len(self.knots) <= KNOTS and (np.diff(self.knots) > 0).all(), "knots must rise")

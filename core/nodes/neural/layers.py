@@ -1,4 +1,4 @@
-"""A network in which every layer reads the inputs and all earlier layers, so that it contains a linear model.
+"""An MLP in which every layer reads the inputs and all earlier layers, so that it contains a linear model.
 
 `units[row]` holds the inputs, the hidden layers and the outputs side by side; layer i spans
 `offsets[i]:offsets[i + 1]`, after the inputs. `weights[unit, later unit - offsets[0]]` joins them.

@@ -1,4 +1,4 @@
-"""What a network's outputs mean, and the likelihood of a cell under them.
+"""What an MLP's outputs mean, and the likelihood of a cell under them.
 
 The outputs are: a logit for each point (a state, or a number with a mass of its own), then for each Gaussian
 component a logit, then their means, then their log spreads (Bishop 1994, mixture density networks).
@@ -9,9 +9,12 @@ import numpy as np
 from webbamt.core.base.compute import vector_kernel
 from webbamt.core.nodes.neural.matrix import Singles, exp, single
 
-LEAST_SD = single(0.01)
+MIN_SD = single(0.01)
+"""In units of the linear start's error. It keeps a component from collapsing on one row."""
 _TINY = single(1e-25)
+"""Added to each likelihood, so that its logarithm is finite."""
 _STEEPEST = single(8)
+"""Gradient clipping, so that one outlier cannot derail a step."""
 
 
 @vector_kernel
@@ -33,7 +36,7 @@ def activate(outputs: Singles, points: int, components: int, scratch: Singles) -
     for k in range(components):
         spreads = outputs[choices + components + k]
         for i in range(rows):
-            spreads[i] = LEAST_SD + exp(min(spreads[i], single(5)))
+            spreads[i] = MIN_SD + exp(min(spreads[i], single(5)))
 
 
 @vector_kernel
@@ -71,7 +74,7 @@ def differentiate(outputs: Singles, targets: Singles, points: int, components: i
             (density_a, tail_a), (density_b, tail_b) = tail(a), tail(b)
             joint[i] = share * (abs(tail_a - tail_b) if a * b > 0 else single(1) - tail_a - tail_b)
             means[i] = share * (density_b - density_a) * inverse
-            spreads[i] = share * (b * density_b - a * density_a) * (single(1) - LEAST_SD * inverse)
+            spreads[i] = share * (b * density_b - a * density_a) * (single(1) - MIN_SD * inverse)
         for i in range(rows):
             total[i] += joint[i]
     for k in range(components):

@@ -19,6 +19,7 @@ single = np.float32
 index = np.uint64  # numba checks a signed index for being negative, which stops a loop from vectorising
 
 ROWS, LANES = 8, 16
+"""The tile of sums that is kept in vector registers."""
 
 
 def padded(width: int) -> int:

@@ -1,4 +1,4 @@
-"""`experts` and `neural`: a network that gives a number's mixture, or a label's probabilities."""
+"""`experts` and `neural`: an MLP that predicts a Gaussian mixture, or the probabilities of states."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -26,7 +26,13 @@ from webbamt.core.nodes.neural.training import MlpTrainer
 from webbamt.core.nodes.training_rows import TrainingRows
 
 _BLOCK = 64
-_MOST_LAYERS, _MOST_UNITS, _MOST_PARTS = 3, 256, 128
+"""Rows whose units stay in the processor's cache."""
+_MAX_LAYERS, _MAX_UNITS, _MAX_PARTS = 3, 256, 128
+"""Limits for a model file, above anything that training makes, which bound a prediction's memory."""
+_DECIMALS = 5
+"""Of a stored weight. More would be training noise, and enlarge the model file."""
+_CALIBRATION_COST = 0.01
+"""The log-likelihood per row that may be lost for a marginal distribution closer to the column's."""
 
 
 class _Mlp(Conditional):
@@ -64,23 +70,23 @@ class _Mlp(Conditional):
         require(len(self.encodings) == len(parents), "the number of parents is wrong")
         for encoding, parent in zip(self.encodings, parents, strict=True):
             encoding.check(parent)
-        require(1 <= len(self.layers) <= _MOST_LAYERS, f"a network has 1 to {_MOST_LAYERS} layers")
+        require(1 <= len(self.layers) <= _MAX_LAYERS, f"a neural net has 1 to {_MAX_LAYERS} layers")
         units = 1 + sum(encoding.width for encoding in self.encodings)
         for layer in self.layers:
             require(layer.ndim == 2 and len(layer) == units and layer.size, "a layer has a wrong shape")
             require(np.abs(layer).max() <= LARGEST, "a weight is too large")
             units += layer.shape[1]
         require(all(layer.shape[1] % LANES == 0 for layer in self.layers[:-1]), "a layer has a wrong width")
-        require(
-            units - self.layers[-1].shape[1] - len(self.layers[0]) <= _MOST_UNITS, "too many hidden units"
-        )
-        require(self.layers[-1].shape[1] == outputs, "the network has a wrong number of outputs")
+        require(units - self.layers[-1].shape[1] - len(self.layers[0]) <= _MAX_UNITS, "too many hidden units")
+        require(self.layers[-1].shape[1] == outputs, "the neural net has a wrong number of outputs")
 
     def _size(self) -> str:
-        return f"a network of {sum(layer.shape[1] for layer in self.layers[:-1])} hidden units"
+        return f"a neural net of {sum(layer.shape[1] for layer in self.layers[:-1])} hidden units"
 
 
 class Neural(_Mlp):
+    """An MLP classifier."""
+
     name: ClassVar[str] = "neural"
 
     def predict(self, parents: Floats) -> Categorical:
@@ -96,7 +102,7 @@ class Neural(_Mlp):
 
 
 class Experts(_Mlp):
-    """Point masses at `points`, which held `shares` of the rows, and Gaussians on the axis of `scale`."""
+    """A mixture density model: masses at `points`, which held `shares` of the rows, and Gaussians."""
 
     name: ClassVar[str] = "experts"
 
@@ -125,29 +131,29 @@ class Experts(_Mlp):
             not child.categorical and self.components > 0, "experts need a numeric column and a component"
         )
         require(self.points.ndim == 1 and self.points.shape == self.shares.shape, "each point needs a share")
-        require(len(self.points) + self.components <= _MOST_PARTS, "too many points and components")
+        require(len(self.points) + self.components <= _MAX_PARTS, "too many points and components")
         self._check(parents, len(self.points) + 3 * self.components)
 
 
 def final_model(
     trainer: MlpTrainer, child: EmpiricalDistribution, parents: Floats, rng: np.random.Generator
 ) -> Experts | Neural:
-    """The final model: polished on all rows and, for a number, calibrated to the column's shape."""
+    """The model after fine-tuning on all rows and, for a number, marginal calibration."""
     model = to_model(trainer.fine_tuned(rng))
     if isinstance(model, Neural) or len(model.scale.values) != len(child.normal_scale.values):
         return model
     mixture = model.predict(parents)
     moved = replace(mixture, scale=calibrated(mixture, child.normal_scale.scores))
     before, after = (np.maximum(each.log_probability(child.cells), -1e3).mean() for each in (mixture, moved))
-    # Where the parents all but settle the child, knots that move by more than the noise do harm.
-    return model.model_copy(update={"scale": moved.scale}) if after > before - 0.01 else model
+    # Where the parents nearly determine the child, knots that move by more than the noise do harm.
+    return model.model_copy(update={"scale": moved.scale}) if after > before - _CALIBRATION_COST else model
 
 
 def to_model(trainer: MlpTrainer) -> Experts | Neural:
-    """The model with the trainee's present weights, less their padding."""
+    """The model with the trainer's current weights, less their padding."""
     data, offsets = trainer.data, trainer.data.offsets
     inputs = 1 + sum(encoding.width for encoding in trainer.encodings)
-    weights = np.clip(trainer.weights, -LARGEST, LARGEST).round(5)
+    weights = np.clip(trainer.weights, -LARGEST, LARGEST).round(_DECIMALS)
     layers = [
         weights[np.r_[:inputs, offsets[0] : start], start - offsets[0] : stop - offsets[0]]
         for start, stop in pairwise(offsets)

@@ -1,4 +1,4 @@
-"""Stochastic gradient descent on a network's conditional likelihood."""
+"""Minibatch gradient descent on an MLP's conditional likelihood."""
 
 import math
 from typing import NamedTuple
@@ -12,12 +12,17 @@ from webbamt.core.nodes.neural.likelihood import activate, differentiate
 from webbamt.core.nodes.neural.matrix import Singles, index, single
 
 BATCH = 64
+"""Rows in a minibatch: a multiple of the vector width, and small enough to stay in cache."""
 WEIGHTS, AVERAGE, PRIOR_MEAN, MOMENTUM, VARIANCE = range(5)
 """The planes of an optimiser's state, each in the shape of the weights."""
+_BETA1, _BETA2 = 0.9, 0.99
+"""Adam's decay rates. The second is lower than usual, because training takes only hundreds of steps."""
+_EPSILON = 0.1
+"""Adam's ε, large so that weights with hardly any gradient stay where they are."""
 
 
 class TrainingData(NamedTuple):
-    """`inputs[row, input]`, `targets[row]` as `differentiate` takes them, and the network's shape."""
+    """`inputs[row, input]`, `targets[row]` as `differentiate` takes them, and the MLP's shape."""
 
     inputs: Singles
     targets: Singles
@@ -64,7 +69,7 @@ def _run_batch(
 
 
 @kernel
-def log_likelihoods(data: TrainingData, weights: Singles, rows: Ints) -> Floats:
+def row_log_likelihoods(data: TrainingData, weights: Singles, rows: Ints) -> Floats:
     workspace, out = _workspace(data), np.empty(len(rows))
     for first in range(0, len(rows), BATCH):
         _run_batch(data, weights, rows, first, workspace)
@@ -75,28 +80,26 @@ def log_likelihoods(data: TrainingData, weights: Singles, rows: Ints) -> Floats:
 
 @vector_kernel
 def _adam(state: Singles, gradient: Singles, decays: Singles, rate: float, step: int, memory: float) -> None:
-    """AdamW (Loshchilov and Hutter 2019), decaying towards the anchor, and a running mean of the weights."""
-    size = single(rate * math.sqrt(1 - 0.99**step) / (1 - 0.9**step))
+    """AdamW (Loshchilov and Hutter 2019) with decay towards the prior mean, and Polyak averaging."""
+    size = single(rate * math.sqrt(1 - _BETA2**step) / (1 - _BETA1**step))
     fresh = single(1 / memory)
     for i in range(len(gradient)):
         weights, average, prior_mean = state[WEIGHTS, i], state[AVERAGE, i], state[PRIOR_MEAN, i]
         momentum, variance, slopes = state[MOMENTUM, i], state[VARIANCE, i], gradient[i]
         decay = single(rate * decays[i])
         for j in range(len(slopes)):
-            slope = slopes[j] + single(
-                1e-12
-            )  # keeps idle moments away from subnormal numbers, which are slow
-            momentum[j] += single(0.1) * (slope - momentum[j])
-            variance[j] += single(0.01) * (slope * slope - variance[j])
+            slope = slopes[j] + single(1e-12)  # or idle moments become subnormal numbers, which are slow
+            momentum[j] += single(1 - _BETA1) * (slope - momentum[j])
+            variance[j] += single(1 - _BETA2) * (slope * slope - variance[j])
         for j in range(len(slopes)):
-            move = size * momentum[j] / (np.sqrt(variance[j]) + single(0.1))
+            move = size * momentum[j] / (np.sqrt(variance[j]) + single(_EPSILON))
             weights[j] -= move + decay * (weights[j] - prior_mean[j])
         for j in range(len(slopes)):
             average[j] += fresh * (weights[j] - average[j])
 
 
 @kernel
-def descend(
+def train_steps(
     data: TrainingData, state: Singles, decays: Singles, rows: Ints, rates: Floats, done: int, memory: float
 ) -> None:
     """One step for each of the `rates`, on consecutive batches of `rows`, after `done` earlier steps."""

@@ -1,4 +1,4 @@
-"""What can be said of each arc: its strength, whether its direction is settled, and its confidence."""
+"""The report on each arc: its strength, and whether its direction is settled."""
 
 from webbamt.core.data.table import Table
 from webbamt.core.graph.constraints import ArcConstraints
@@ -9,7 +9,7 @@ from webbamt.core.structure.arcs.strength import strengths
 
 
 def assess_arcs(table: Table, graph: Graph, constraints: ArcConstraints) -> tuple[Arc, ...]:
-    """Every arc of the graph. A direction is also settled where the rules forbid its reverse."""
+    """Every arc of the graph. A direction is also settled where the constraints forbid its reverse."""
     if not any(graph):
         return ()
     settled, strength = settled_arcs(graph, constraints), strengths(table, graph).round(6).tolist()

@@ -17,6 +17,7 @@ from webbamt.core.graph.report import Arc, BootstrapReport
 from webbamt.core.structure.search.strategy import find_graph
 
 MAJORITY = 0.5
+"""The presence that an arc of the averaged network must exceed: the median probability model."""
 
 
 def resample(table: Table, seed: int, number: int) -> Table:
@@ -51,7 +52,7 @@ def summarise_bootstrap(
     """The learned arcs with their confidence, and the averaged network.
 
     An arc whose direction a resample leaves unsettled counts half for each way. The averaged network takes
-    the pairs that most resamples join, surest first, each the likelier way that keeps the rules.
+    the pairs that most resamples join, surest first, each in the likelier direction that is allowed.
     """
     found = Counter(arc for graph in graphs for arc in arcs(graph))
     votes: dict[tuple[int, int], float] = defaultdict(float)

@@ -1,4 +1,4 @@
-"""How much each parent tells about its child, once the other parents are known."""
+"""Arc strength: the mutual information of a parent and its child, given the other parents."""
 
 import numpy as np
 
@@ -11,17 +11,20 @@ from webbamt.core.structure.scores.linear import LinearScore
 from webbamt.core.structure.scores.multinomial import LIKELIHOOD
 
 _BINS = 5
+"""Quantile bins of a number: enough to show a curve, and few enough to fill a family's table."""
 _ROWS_PER_CELL = 5
+"""The usual least expected count for trusting a contingency table."""
 _ENOUGH_ROWS = 100_000
+"""More rows would change only a strength's third decimal."""
 
 
 def strengths(table: Table, graph: Graph) -> Floats:
     """[child, i]: the strength of the arc from the child's i-th parent, from 0 to 1; past those, padding.
 
-    With I the mutual information given the other parents, it is √(1 - exp(-2I)): for normal data, the size
-    of the partial correlation (Linfoot 1957). A label's is divided by the most that its remaining entropy
-    allows (Joe 1989). I comes from counts where the family has rows enough, and else from a linear fit;
-    where numbers had to be binned, from whichever shows more.
+    With I the mutual information given the other parents, it is √(1 - exp(-2I)): for normal data, the size of
+    the partial correlation (Linfoot 1957). For a categorical child it is divided by the most that the
+    remaining entropy allows (Joe 1989). I comes from counts where the family has rows enough, and else from a
+    linear fit; where numbers had to be binned, from whichever shows more.
     """
     table, parents = table.subsample(_ENOUGH_ROWS, seed=0).without_zero_weights(), padded(graph)
     categorical = np.array([column.categorical for column in table.schema] + [True])

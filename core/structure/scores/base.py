@@ -1,4 +1,4 @@
-"""What a search needs of a score: the value of a family and of its neighbours, many at a time."""
+"""The interface of a decomposable score: local scores of families and of their neighbours, in batches."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -6,12 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from webbamt.core.base.arrays import Floats, Ints
-from webbamt.core.base.compute import parallel_map, spans, thread_count
+from webbamt.core.base.compute import kernel, parallel_map, spans, thread_count
 from webbamt.core.graph.dag import Graph
 
 NO_NODE = -1
 """Pads a list of nodes."""
 _STEPS_PER_TASK = 4e6  # about a third of a millisecond: less is not worth waking a thread for
+_MIN_PIECE, _MAX_TASKS = 8, 64
+"""The fewest neighbours of a family in one task, and about the most tasks, which bound the overhead."""
 
 
 class Score(ABC):
@@ -36,6 +38,7 @@ class Score(ABC):
         return 1e-9 * max(self.total, 1.0)
 
     def local_scores(self, graph: Graph) -> Floats:
+        """The score of each node's family."""
         nodes = np.arange(len(graph))
         return self.neighbour_scores(nodes, padded(graph), nodes[:, None].copy())[:, 0]
 
@@ -65,8 +68,8 @@ class KernelScore(Score):
 
         # Every piece of a family repeats the work on its parents, so only a lone family is cut up.
         # Each score is computed whole, so where the cuts fall changes no result.
-        pieces = spans(width, max(per_task, 8, -(-width // thread_count())) if count == 1 else width)
-        groups = spans(count, max(1, per_task // width, count // 64))
+        pieces = spans(width, max(per_task, _MIN_PIECE, -(-width // thread_count())) if count == 1 else width)
+        groups = spans(count, max(1, per_task // width, count // _MAX_TASKS))
         parallel_map(work, [(group, piece) for group in groups for piece in pieces])
         return scores
 
@@ -77,3 +80,12 @@ def padded(lists: Sequence[Sequence[int]]) -> Ints:
     for row, nodes in zip(array, lists, strict=True):
         row[: len(nodes)] = nodes
     return array
+
+
+@kernel
+def removed_parent(parents: Ints, family: int, child: int, other: int) -> int:
+    """The parent that toggling `other` removes from a family, or else the child, which stands for none."""
+    for place in range(parents.shape[1]):
+        if parents[family, place] == other:
+            return other
+    return child

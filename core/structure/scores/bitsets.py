@@ -15,11 +15,15 @@ from webbamt.core.structure.scores.tallies import Codes
 
 Words = NDArray[np.uint64]
 _BLOCK_ROWS = 1 << 15  # the masks of a family then stay in the processor's cache
-_LEAST_BLOCK_ROWS = 128
+_MIN_BLOCK_ROWS = 128
+"""A smaller run of equal weights would be mostly padding."""
 _ROWS_PER_VECTOR = 512
-_MOST_STATES = 32
-_MOST_CELLS = 512
-_MOST_PASSES = 1500  # past this, or a quarter of the rows, one pass over the rows themselves is quicker
+"""The bits of the widest vector register. Blocks are padded to it."""
+_MAX_STATES = 32
+"""A column with more states gets no bitsets: each state costs a pass over the words."""
+_MAX_CELLS = 512
+"""It bounds the masks of one family to 2 MB."""
+_MAX_PASSES = 1500  # past this, or a quarter of the rows, one pass over the rows themselves is quicker
 
 
 class Bitsets(NamedTuple):
@@ -42,7 +46,7 @@ def pack(codes: Codes, sizes: Ints, weights: Floats) -> Bitsets | None:
         order = np.argsort(weights, kind="stable")
         codes, weights = codes.take(order, axis=1), weights[order]
         edges = np.flatnonzero(np.diff(weights, prepend=-1, append=-1))
-        runs = [slice(edges[i], edges[i + 1]) for i in np.flatnonzero(np.diff(edges) >= _LEAST_BLOCK_ROWS)]
+        runs = [slice(edges[i], edges[i + 1]) for i in np.flatnonzero(np.diff(edges) >= _MIN_BLOCK_ROWS)]
     loose, blocks = np.ones(len(weights), bool), []
     for run in runs:
         loose[run] = False
@@ -51,12 +55,12 @@ def pack(codes: Codes, sizes: Ints, weights: Floats) -> Bitsets | None:
     if loose.mean() > 0.5:
         return None
 
-    first = np.concatenate([[0], np.cumsum(np.where(sizes > _MOST_STATES, 0, sizes))])
+    first = np.concatenate([[0], np.cumsum(np.where(sizes > _MAX_STATES, 0, sizes))])
     vectors = [-((block.start - block.stop) // _ROWS_PER_VECTOR) for block in blocks]
     bounds = np.cumsum([0, *vectors]) * (_ROWS_PER_VECTOR // 64)
     words = _aligned(int(first[-1]), int(bounds[-1]))
-    octets, states = words.view(np.uint8), np.arange(_MOST_STATES, dtype=codes.dtype)[:, None]
-    for column in np.flatnonzero(sizes <= _MOST_STATES):
+    octets, states = words.view(np.uint8), np.arange(_MAX_STATES, dtype=codes.dtype)[:, None]
+    for column in np.flatnonzero(sizes <= _MAX_STATES):
         for block, start in zip(blocks, 8 * bounds, strict=False):
             bits = np.packbits(codes[column, block] == states[: sizes[column]], axis=1)
             octets[first[column] : first[column + 1], start : start + bits.shape[1]] = bits
@@ -140,21 +144,21 @@ def _count(bits: Bitsets, family: Ints, cells: int, extras: Ints, offsets: Ints,
 def fill_by_bits(
     bits: Bitsets, metric: Metric, children: Ints, parents: Ints, others: Ints, scores: Floats
 ) -> None:
-    """Score the toggled families that are small enough, and leave the rest NaN."""
+    """Score the neighbouring families that are small enough, and leave the rest NaN."""
     width, sizes = others.shape[1], bits.sizes
     longest = 0
     for block in range(len(bits.block_weights)):
         longest = max(longest, bits.bounds[block + 1] - bits.bounds[block])
-    space = np.empty(_MOST_CELLS * longest + 8, np.uint64)
+    space = np.empty(_MAX_CELLS * longest + 8, np.uint64)
     skip = -np.int64(space.ctypes.data) % 64 // 8
-    masks = space[skip : skip + _MOST_CELLS * longest].reshape(_MOST_CELLS, longest)
-    margins, family = np.empty(_MOST_CELLS * _MOST_STATES), np.empty(parents.shape[1] + 1, np.int64)
+    masks = space[skip : skip + _MAX_CELLS * longest].reshape(_MAX_CELLS, longest)
+    margins, family = np.empty(_MAX_CELLS * _MAX_STATES), np.empty(parents.shape[1] + 1, np.int64)
     extras, places, offsets = (
         np.empty(width, np.int64),
         np.empty(width, np.int64),
         np.zeros(width + 1, np.int64),
     )
-    is_parent, most_passes = np.zeros(len(sizes), np.bool_), min(_MOST_PASSES, metric.total / 4)
+    is_parent, most_passes = np.zeros(len(sizes), np.bool_), min(_MAX_PASSES, metric.total / 4)
     for f, child in enumerate(children):
         count = 0
         while count < parents.shape[1] and parents[f, count] != NO_NODE:
@@ -168,14 +172,14 @@ def fill_by_bits(
                 if j != position:
                     family[members] = column
                     members += 1
-                    cells = min(cells * sizes[column], _MOST_CELLS + 1)
-                    cells += _MOST_CELLS * (sizes[column] > _MOST_STATES)
+                    cells = min(cells * sizes[column], _MAX_CELLS + 1)
+                    cells += _MAX_CELLS * (sizes[column] > _MAX_STATES)
             found = 0
-            for i in range(width if cells <= _MOST_CELLS else 0):
+            for i in range(width if cells <= _MAX_CELLS else 0):
                 other = others[f, i]
                 if other == dropped or (position < 0 and other != NO_NODE and not is_parent[other]):
                     size = 1 if other == dropped else sizes[other]
-                    if size <= _MOST_STATES and cells * (size - 1) <= most_passes:
+                    if size <= _MAX_STATES and cells * (size - 1) <= most_passes:
                         extras[found], places[found] = other, i
                         offsets[found + 1] = offsets[found] + cells * size
                         found += 1

@@ -1,6 +1,6 @@
-"""Conditional Gaussian scores: numbers are jointly normal within each configuration of the labels.
+"""Conditional Gaussian scores: numbers are jointly normal in each configuration of categorical nodes.
 
-A number given its parents is a regression in each configuration (Lauritzen and Wermuth 1989). A label given
+A numeric child is a regression in each configuration (Lauritzen and Wermuth 1989). A categorical child of
 numbers scores as the joint of the family less the joint of its parents (Andrews, Ramsey and Cooper 2018).
 """
 
@@ -15,18 +15,24 @@ from webbamt.core.base.compute import kernel, parallel_map, spans
 from webbamt.core.data.table import Table
 from webbamt.core.structure.scores.base import NO_NODE, Score
 from webbamt.core.structure.scores.counts import CountScore
-from webbamt.core.structure.scores.linear import LEAST_VARIANCE, LOG_TAU_E, mean_and_sd
-from webbamt.core.structure.scores.multinomial import LIKELIHOOD, MOST_CONFIGURATIONS
+from webbamt.core.structure.scores.linear import LOG_TAU_E, MIN_VARIANCE, mean_and_sd
+from webbamt.core.structure.scores.multinomial import LIKELIHOOD, MAX_CONFIGURATIONS
 from webbamt.core.structure.scores.tallies import Codes, split_groups
 
 Fit = Callable[[set[int], Ints, Ints, int], Floats]
 _CACHE_BYTES = 200e6
+"""The memory for cached moments, after which the cache starts again."""
 _MAX_CACHED_TOGGLES = 16
+"""With more categorical neighbours in one call, their moments would crowd out the cache."""
 _NO_TOGGLE = np.array([NO_NODE])
+_FIXED_COST, _ROW_COST = 30_000, 5
+"""For `Score.cost`: the nanoseconds of the calls for a family, and of each row of a large one."""
+_REGROUPED_ROWS, _PRODUCT_ROWS = 100_000, 400_000
+"""Rows passed over in one task, so that it is worth waking a thread."""
 
 
 class _Moments:
-    """Sums of products of two dimensions in each configuration of some labels, computed when first needed.
+    """Sums of products of two dimensions in each configuration of some nodes, computed when first needed.
 
     Dimension 0 is the constant 1. Row `slots[a, b]` of `sums` is for a pair; row 0 counts distinct rows.
     """
@@ -37,8 +43,14 @@ class _Moments:
 
 
 class ConditionalGaussianScore(Score):
+    """The conditional Gaussian log-likelihood, less `weight` for each parameter."""
+
     def __init__(self, table: Table, weight: float) -> None:
-        self.total, self.cost, self.weight = table.total, (30_000 + table.rows, 5 * table.rows), weight
+        self.total, self.cost, self.weight = (
+            table.total,
+            (_FIXED_COST + table.rows, _ROW_COST * table.rows),
+            weight,
+        )
         self._counts = CountScore.of(table, LIKELIHOOD, weight)
         self._is_categorical = np.array([column.categorical for column in table.schema])
         places = {
@@ -101,7 +113,7 @@ class ConditionalGaussianScore(Score):
         return fit(categorical, numbers, toggles, int(self._dimension[child])) - scale
 
     def _fit_afresh(self, categorical: set[int], numbers: Ints, toggles: Ints, last: int) -> Floats:
-        """As `_fit`, but the toggles are labels: so many that their moments would crowd out the cache."""
+        """As `_fit`, but the toggles are categorical nodes, and nothing is cached."""
         counts, values = self._counts, self._values[[0, *numbers, *[last] * (last != NO_NODE)]]
         slots, own = np.zeros((len(values), len(values)), np.int64), np.arange(1, len(numbers) + 1)
         last = last if last == NO_NODE else len(values) - 1
@@ -114,7 +126,7 @@ class ConditionalGaussianScore(Score):
             rows = (counts.codes, counts.sizes, counts.weights, values)
             return _regrouped(*rows, given, toggles[part], slots, pairs, own, last, self.weight)
 
-        return np.concatenate(parallel_map(work, spans(len(toggles), 1 + 100_000 // values.shape[1])))
+        return np.concatenate(parallel_map(work, spans(len(toggles), 1 + _REGROUPED_ROWS // values.shape[1])))
 
     def _fit(self, categorical: set[int], numbers: Ints, toggles: Ints, last: int) -> Floats:
         """The penalised likelihood of `last` given the toggled numbers or, without it, of those numbers."""
@@ -129,7 +141,7 @@ class ConditionalGaussianScore(Score):
         if len(pairs):
             self._extend(moments, key, pairs)
         configurations = min(
-            math.prod(int(self._counts.sizes[variable]) for variable in key), MOST_CONFIGURATIONS
+            math.prod(int(self._counts.sizes[variable]) for variable in key), MAX_CONFIGURATIONS
         )
         return _likelihoods(moments.sums, moments.slots, numbers, toggles, last, self.weight * configurations)
 
@@ -140,7 +152,7 @@ class ConditionalGaussianScore(Score):
             count = split_groups(index, count, counts.codes[variable], counts.sizes[variable], rows // 16)
         sums = parallel_map(
             lambda part: _products(index, count, self._values, counts.weights, pairs[part]),
-            spans(len(pairs), 1 + 400_000 // rows),
+            spans(len(pairs), 1 + _PRODUCT_ROWS // rows),
         )
         known = moments.sums if len(moments.sums) else np.bincount(index, minlength=count)[None]
         moments.sums = np.concatenate([known, *sums])
@@ -220,10 +232,10 @@ def _likelihoods(sums: Floats, slots: Ints, numbers: Ints, toggles: Ints, last: 
                         value -= factor[i, k] * factor[j, k]
                     factor[i, j] = value * factor[j, j]
                     variance -= factor[i, j] ** 2
-                factor[i, i] = 1 / math.sqrt(variance) if variance > LEAST_VARIANCE else 0.0
+                factor[i, i] = 1 / math.sqrt(variance) if variance > MIN_VARIANCE else 0.0
                 if i >= scored:
                     enough = min(weight, sums[0, group]) > i + 0.5
-                    spread = math.log(max(variance, LEAST_VARIANCE)) if enough else 0.0
+                    spread = math.log(max(variance, MIN_VARIANCE)) if enough else 0.0
                     scores[t] -= weight / 2 * (spread + LOG_TAU_E)
     return scores
 
@@ -242,7 +254,7 @@ def _regrouped(
     last: int,
     weight: float,
 ) -> Floats:
-    """The likelihood of the same numbers, with each of some labels toggled in turn."""
+    """The likelihood of the same numbers, with each of some categorical nodes toggled in turn."""
     scores, index, unchanged = np.empty(len(toggles)), np.empty(len(weights), np.int64), np.full(1, NO_NODE)
     for t, toggle in enumerate(toggles):
         index.fill(0)
@@ -252,7 +264,7 @@ def _regrouped(
             leaves |= j < len(categorical) and variable == toggle
             if variable != toggle or not leaves:
                 count = split_groups(index, count, codes[variable], sizes[variable], len(index) // 4)
-                configurations = min(configurations * sizes[variable], MOST_CONFIGURATIONS)
+                configurations = min(configurations * sizes[variable], MAX_CONFIGURATIONS)
         sums, products = np.zeros((len(pairs) + 1, count)), _products(index, count, values, weights, pairs)
         for group in index:
             sums[0, group] += 1

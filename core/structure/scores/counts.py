@@ -13,13 +13,18 @@ from webbamt.core.structure.scores.bitsets import fill_by_bits, pack
 from webbamt.core.structure.scores.multinomial import Metric
 from webbamt.core.structure.scores.tallies import Codes, fill_by_rows
 
+_FIXED_STEPS, _TALLY_STEPS, _BITSET_STEPS = 1000, 10, 0.5
+"""For `effort`: the steps of any family, and of each row under the two ways of counting."""
+
 
 class CountScore(KernelScore):
+    """A multinomial score, counted by bitsets where that is quicker and otherwise row by row."""
+
     def __init__(self, codes: Codes, sizes: Ints, weights: Floats, metric: Metric) -> None:
         self.codes, self.sizes, self.weights, self.metric = codes, sizes, weights, metric
         self.total, self.cost = metric.total, (0, len(weights))
         self._bits = pack(codes, sizes, weights)
-        self.effort = 1000 + len(weights) * (10 if self._bits is None else 0.5)
+        self.effort = _FIXED_STEPS + len(weights) * (_TALLY_STEPS if self._bits is None else _BITSET_STEPS)
 
     @classmethod
     def of(cls, table: Table, kind: int, weight: float = 0.0, bins: int = 1) -> Self:

@@ -10,15 +10,23 @@ from webbamt.core.base.compute import kernel, parallel_map, spans, vector_kernel
 from webbamt.core.data.bins import mid_ranks
 from webbamt.core.data.table import Table
 from webbamt.core.distributions import normal
-from webbamt.core.structure.scores.base import NO_NODE, KernelScore
+from webbamt.core.structure.scores.base import NO_NODE, KernelScore, removed_parent
 
-LEAST_VARIANCE = 1e-9
+MIN_VARIANCE = 1e-9
 """As a share of a column's own variance. It keeps the score of an exact function finite."""
 LOG_TAU_E = math.log(math.tau * math.e)
-_MOST_INDICATORS = 16
-_MOST_DIMENSIONS = 4000
+_MAX_INDICATORS = 16
+"""Of one categorical column. Rarer states add more penalty than information."""
+_MAX_DIMENSIONS = 4000
+"""It bounds the correlation matrix to 128 MB."""
 _BLOCK_ROWS = 4096
+"""Rows in one matrix product, which bounds its memory."""
 _NEARLY_NORMAL = 0.99
+"""The correlation with its normal scores above which a column is left as it is."""
+_FAMILY_STEPS = 2000.0
+"""For `effort`. It does not depend on the rows."""
+_TASKS, _WIDE_TASKS, _WIDE = 16, 2, 1000
+"""Each task holds a matrix of all products, so a table of more than _WIDE dimensions gets fewer tasks."""
 
 
 class Dimensions(NamedTuple):
@@ -36,9 +44,9 @@ class LinearScore(KernelScore):
     """-N/2 · log det(2πe Σ) - weight · parameters, where Σ is the child's residual covariance."""
 
     def __init__(self, dimensions: Dimensions, total: float, weight: float, corrected: bool) -> None:
-        """If `corrected`, the penalty grows as a regression uses up the rows, as in the corrected AIC."""
+        """If `corrected`, the penalty has the small-sample correction of AICc."""
         self.dimensions, self.total, self.weight, self.corrected = dimensions, total, weight, corrected
-        self.effort = 2000.0
+        self.effort = _FAMILY_STEPS
 
     @classmethod
     def gaussian(cls, table: Table, weight: float) -> Self:
@@ -47,8 +55,8 @@ class LinearScore(KernelScore):
 
     @classmethod
     def additive(cls, table: Table, weight: float) -> Self:
-        """For any table: numbers as normal scores, labels as indicators (Andrews, Ramsey and Cooper 2019)."""
-        most = min(_MOST_INDICATORS, max(1, _MOST_DIMENSIONS // len(table.schema)))
+        """For any table: normal scores, and indicators of states (Andrews, Ramsey and Cooper 2019)."""
+        most = min(_MAX_INDICATORS, max(1, _MAX_DIMENSIONS // len(table.schema)))
         indicators = {
             node: _indicated(table.cells[node], table.weights, most)
             for node, column in enumerate(table.schema)
@@ -100,7 +108,7 @@ def _indicated(codes: Floats, weights: Floats, most: int) -> Ints:
 
 
 def _measure(table: Table, columns: list[Floats], indicators: dict[int, Ints]) -> Dimensions:
-    """The moments of numbers, and of the given states of labels, a block of rows at a time."""
+    """The moments of the numeric columns and of the indicators, a block of rows at a time."""
     weights = table.weights
     places = [(0.0, 1.0) if node in indicators else mean_and_sd(c, weights) for node, c in enumerate(columns)]
     widths = [
@@ -122,12 +130,14 @@ def _measure(table: Table, columns: list[Floats], indicators: dict[int, Ints]) -
             total += block @ block.T
         return total
 
-    tasks = spans(table.rows, max(2 * _BLOCK_ROWS, -(-table.rows // (2 if first[-1] > 1000 else 16))))
+    tasks = spans(
+        table.rows, max(2 * _BLOCK_ROWS, -(-table.rows // (_WIDE_TASKS if first[-1] > _WIDE else _TASKS)))
+    )
     moments = sum(parallel_map(products, tasks), np.zeros(())) / table.total
     means = moments[-1, :-1]
     covariance = moments[:-1, :-1] - np.outer(means, means)
     sds = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
-    floors, log_scales = np.full(first[-1], LEAST_VARIANCE), np.zeros(len(columns))
+    floors, log_scales = np.full(first[-1], MIN_VARIANCE), np.zeros(len(columns))
     for node, (_, sd) in enumerate(places):
         own = slice(first[node], first[node + 1])
         log_scales[node] = np.log(sds[own] * sd).sum()
@@ -137,7 +147,7 @@ def _measure(table: Table, columns: list[Floats], indicators: dict[int, Ints]) -
 
 
 def _indicator_floor(shares: Floats) -> Floats:
-    """Caps the gain from predicting a state at twice its entropy, lest two rare labels that coincide win."""
+    """Caps the gain from predicting a state at twice its entropy, lest two rare states that coincide win."""
     shares = shares.clip(1e-12, 1 - 1e-12)
     return np.exp(4 * (shares * np.log(shares) + (1 - shares) * np.log1p(-shares)))
 
@@ -158,7 +168,7 @@ def _append(data: Dimensions, node: int, factor: Floats, chosen: Ints, count: in
             value *= factor[j, j]
             factor[count, j] = value
             variance -= value * value
-        factor[count, count] = 1 / math.sqrt(variance) if variance > LEAST_VARIANCE else 0.0
+        factor[count, count] = 1 / math.sqrt(variance) if variance > MIN_VARIANCE else 0.0
         chosen[count] = dimension
         determinant *= max(variance, data.floors[dimension])
         count += 1
@@ -178,16 +188,14 @@ def _fill(
 ) -> None:
     first = data.first
     for f, child in enumerate(children):
-        room = 2 * _MOST_INDICATORS
+        room = 2 * _MAX_INDICATORS
         for parent in parents[f]:
             room += first[parent + 1] - first[parent] if parent != NO_NODE else 0
         factor, chosen = np.empty((room, room)), np.empty(room, np.int64)
         own, prepared, base = first[child + 1] - first[child], NO_NODE, 0
         for removals in range(2):
             for i, other in enumerate(others[f]):
-                dropped = child
-                for parent in parents[f]:
-                    dropped = other if parent == other else dropped
+                dropped = removed_parent(parents, f, child, other)
                 if other == NO_NODE or (dropped != child) != removals:
                     continue
                 if prepared != dropped:

@@ -18,10 +18,10 @@ from webbamt.core.base.arrays import Floats
 from webbamt.core.base.compute import kernel
 
 LIKELIHOOD, K2, BDEU, QNML = range(4)
-MOST_CONFIGURATIONS = 1e100
+MAX_CONFIGURATIONS = 1e100
 """Where q stops growing, so that hundreds of required parents still have a finite score."""
 EMPTY = 1e-9
-"""A count below this is what subtraction left of nothing."""
+"""A count below this is the rounding error of a subtraction."""
 # Most cells of a large table hold a few whole rows, and looking their terms up is far quicker.
 _SMALL = 256
 _N_LOG_N = np.array([n * math.log(max(n, 1)) for n in range(_SMALL)])
@@ -29,6 +29,8 @@ _LOG_GAMMA = np.array([math.lgamma(max(n, 1)) for n in range(_SMALL)])
 
 
 class Metric(NamedTuple):
+    """Which of the scores above, and what it needs besides the counts."""
+
     kind: int
     weight: float
     """The penalty for each parameter."""
@@ -68,7 +70,7 @@ def terms(counts: Floats, prior: float) -> float:
 @kernel
 def family_score(metric: Metric, cells: Floats, margins: Floats, configurations: float, states: int) -> float:
     """From the counts n_jk in `cells` and n_j in `margins`, each in any order."""
-    configurations = min(configurations, MOST_CONFIGURATIONS)
+    configurations = min(configurations, MAX_CONFIGURATIONS)
     prior = prior_count(metric, configurations, states)
     fit = terms(cells, prior) - terms(margins, prior * states)
     if metric.kind == QNML:

@@ -39,7 +39,7 @@ def bic_weight(table: Table) -> float:
 
 
 def likelihood(table: Table, weight: float) -> Score:
-    """The log-likelihood less `weight` for each parameter."""
+    """The penalised log-likelihood: multinomial, Gaussian or conditional Gaussian, as the columns require."""
     categorical = sum(column.categorical for column in table.schema)
     if categorical == len(table.schema):
         return CountScore.of(table, LIKELIHOOD, weight)

@@ -1,4 +1,4 @@
-"""Charges that keep a search from arcs that chance alone would give. They are no part of a reported score."""
+"""Penalties that keep a search from false arcs. They are no part of a reported score."""
 
 import math
 
@@ -10,22 +10,25 @@ from webbamt.core.data.schema import Schema
 from webbamt.core.distributions import normal
 from webbamt.core.structure.scores.base import NO_NODE, Score
 from webbamt.core.structure.scores.counts import CountScore
-from webbamt.core.structure.scores.multinomial import MOST_CONFIGURATIONS
+from webbamt.core.structure.scores.multinomial import MAX_CONFIGURATIONS
 
 _FALSE_ALARM = 0.05
+"""The conventional significance level, for a whole table."""
+_CELLS_PER_ROW, _SPARSITY_WEIGHT = 0.4, 0.15
+"""Where the sparsity penalty starts and how fast it grows; see `SparsityPenalty`."""
 
 
 def critical_deviate(columns: int, tails: int) -> float:
-    """The normal deviate that chance passes, for any pair of the columns, in one table out of twenty."""
+    """The critical value of a z-test, with Bonferroni's correction for all pairs of the columns."""
     pairs = max(columns * (columns - 1) / 2, 1)
     return -normal.quantile(_FALSE_ALARM / tails / pairs)
 
 
 class MitScore(Score):
-    """Each parent pays the critical value of a G-test for the parameters it adds (de Campos 2006).
+    """The MIT score (de Campos 2006): each parent pays the critical value of its G-test.
 
-    The level is shared among all pairs of columns. Parents are taken in one order, numbers first and then
-    labels from the smallest, so that a family has one score however it was reached.
+    The level is shared among all pairs of columns. Parents are taken in one order, numeric ones first and
+    then by their number of states, so that a family has one score however it was reached.
     """
 
     def __init__(self, likelihood: Score, schema: Schema) -> None:
@@ -46,7 +49,7 @@ class MitScore(Score):
         """`sizes[family, parent]` and `states` are 0 for a number."""
         numbers = np.cumsum(sizes == 0, axis=1)
         growth = np.cumsum(np.log(np.maximum(sizes, 1)), axis=1)
-        configurations = np.exp(np.minimum(growth, np.log(MOST_CONFIGURATIONS))).round()
+        configurations = np.exp(np.minimum(growth, np.log(MAX_CONFIGURATIONS))).round()
         each = (states - 1) * (1 + numbers * (numbers + 3) / 2) if states else numbers + 2
         added = np.diff(configurations * each, axis=1, prepend=states - 1 if states else 2)
         freedom = np.maximum(added, 1)
@@ -69,18 +72,18 @@ class SparsityPenalty(Score):
 
     def neighbour_scores(self, children: Ints, parents: Ints, others: Ints) -> Floats:
         scores = self._counts.neighbour_scores(children, parents, others)
-        _charge_crowding(scores, children, parents, others, self._log_sizes, self.total)
+        _penalise_sparsity(scores, children, parents, others, self._log_sizes, self.total)
         return scores
 
 
 @kernel
-def _charge_crowding(
+def _penalise_sparsity(
     scores: Floats, children: Ints, parents: Ints, others: Ints, log_sizes: Floats, rows: float
 ) -> None:
-    roomy = math.log(0.4 * rows)
+    free = math.log(_CELLS_PER_ROW * rows)
     for f, child in enumerate(children):
         for i, other in enumerate(others[f]):
-            crowding = log_sizes[child] + (0.0 if other == child else log_sizes[other]) - roomy
+            excess = log_sizes[child] + (0.0 if other == child else log_sizes[other]) - free
             for parent in parents[f]:
-                crowding += -log_sizes[parent] if parent == other else log_sizes[parent]
-            scores[f, i] -= 0.15 * rows * max(crowding, 0.0)
+                excess += -log_sizes[parent] if parent == other else log_sizes[parent]
+            scores[f, i] -= _SPARSITY_WEIGHT * rows * max(excess, 0.0)

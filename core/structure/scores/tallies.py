@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import kernel
-from webbamt.core.structure.scores.base import NO_NODE
-from webbamt.core.structure.scores.multinomial import MOST_CONFIGURATIONS, Metric, family_score, table_score
+from webbamt.core.structure.scores.base import NO_NODE, removed_parent
+from webbamt.core.structure.scores.multinomial import MAX_CONFIGURATIONS, Metric, family_score, table_score
 
 Codes = NDArray[np.unsignedinteger[Any]]
 """[column, row]: the number of each cell's state."""
@@ -60,7 +60,7 @@ def fill_by_rows(
     others: Ints,
     scores: Floats,
 ) -> None:
-    """Score the toggled families that are still NaN."""
+    """Score the neighbouring families that are still NaN."""
     rows = len(weights)
     room = 2 * rows + 64
     groups, cells, margins = np.empty(rows, np.int64), np.empty(rows, np.int64), np.empty(room)
@@ -70,9 +70,7 @@ def fill_by_rows(
             for i, other in enumerate(others[f]):
                 if not np.isnan(scores[f, i]):
                     continue
-                dropped = child
-                for parent in parents[f]:
-                    dropped = other if parent == other else dropped
+                dropped = removed_parent(parents, f, child, other)
                 if (dropped != child) != removals:
                     continue
                 if prepared != dropped:
@@ -81,7 +79,7 @@ def fill_by_rows(
                     for parent in parents[f]:
                         if parent != NO_NODE and parent != dropped:
                             count = split_groups(groups, count, codes[parent], sizes[parent], room // 8)
-                            configurations = min(configurations * sizes[parent], MOST_CONFIGURATIONS)
+                            configurations = min(configurations * sizes[parent], MAX_CONFIGURATIONS)
                     for row in range(rows):
                         cells[row] = groups[row] * states + codes[child, row]
                 size = 1 if other == dropped else sizes[other]

@@ -14,7 +14,7 @@ from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph, arcs, children
 from webbamt.core.structure.scores.base import Score
 from webbamt.core.structure.scores.conditional_gaussian import ConditionalGaussianScore
-from webbamt.core.structure.scores.linear import LEAST_VARIANCE, standardised
+from webbamt.core.structure.scores.linear import MIN_VARIANCE, standardised
 from webbamt.core.structure.scores.named import bic_weight
 from webbamt.core.structure.search.hill_climbing import HillClimber
 
@@ -87,7 +87,7 @@ def _normal(family: Table) -> bool:
         rows = np.flatnonzero(groups == group)
         errors = _residuals(values[:, rows], weights[rows])
         variance = np.average(errors**2, weights=weights[rows])
-        if variance > LEAST_VARIANCE:
+        if variance > MIN_VARIANCE:
             residuals[rows], judged[rows] = errors / math.sqrt(variance), weights[rows]
     total = judged.sum()
     if total < family.total / 5:

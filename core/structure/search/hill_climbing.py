@@ -11,7 +11,10 @@ from webbamt.core.structure.scores.base import NO_NODE, Score
 
 STAGE = "Searching for arcs"
 _FAMILIES_PER_REPORT = 20_000
+"""Families scored between two reports of progress, so that a wide table shows some at once."""
 _TOGGLE, _REVERSE, _EITHER_WAY = range(3)
+_MIN_TENURE, _MIN_PATIENCE = 10, 20
+"""The length of the tabu list, and the moves without gain that end the search. Both grow with the nodes."""
 
 
 class HillClimber:
@@ -43,7 +46,7 @@ class HillClimber:
             self._others[child, list(constraints.required[child])] = NO_NODE
         self._current = score.local_scores(start)
         self.gains = np.empty((size, size))
-        """[child, other]: what toggling that parent would gain; minus infinity where the rules forbid it."""
+        """[child, other]: what toggling that parent would gain; minus infinity where that is not allowed."""
         self._bounds = np.empty(size)
         self._tabu = np.zeros((size, size), bool)
         for part in spans(size, max(2, _FAMILIES_PER_REPORT // size)):
@@ -62,7 +65,7 @@ class HillClimber:
         return float(self._current.sum() - self._arc_cost * self._counts.sum())
 
     def climb(self, threshold: float = 0.0) -> Graph:
-        """Take the best move until none gains more than the threshold."""
+        """Hill climbing: take the best move until none gains more than the threshold."""
         steps = 0
         while self._step(threshold + self._score.tolerance):
             steps += 1
@@ -70,11 +73,11 @@ class HillClimber:
         return self.graph
 
     def tabu_search(self) -> Graph:
-        """Tabu search (Glover 1989): go on past the summit, leaving lately changed pairs of nodes alone."""
+        """Tabu search (Glover 1989): go on past a local maximum, barring recently changed pairs."""
         best, record = self.climb(), self.value
-        tenure = min(10 + len(best) // 2, len(best) * (len(best) - 1) // 4 + 1)
+        tenure = min(_MIN_TENURE + len(best) // 2, len(best) * (len(best) - 1) // 4 + 1)
         recent: list[tuple[int, int]] = []
-        idle, patience = 0, 20 + 2 * len(best)
+        idle, patience = 0, _MIN_PATIENCE + 2 * len(best)
         while idle < patience and (pair := self._step(-np.inf)):
             recent.append(pair)
             self._tabu[pair] = self._tabu[pair[::-1]] = True
@@ -105,7 +108,7 @@ class HillClimber:
     def _join(self, first: int, second: int) -> None:
         """Add an arc that gains the same both ways, into the node where it does more for another parent.
 
-        That is the mark of a collider, which a climb seldom recovers once its first arc points away.
+        That is the mark of a v-structure, which hill climbing seldom recovers once its first arc points away.
         """
         pair = np.array([first, second])
         gains, bounds, current = self.gains[pair], self._bounds[pair], self._current[pair]

@@ -1,7 +1,7 @@
-"""Search over orders of the nodes (Teyssier and Koller 2005; Andrews et al. 2023), with restarts.
+"""Order-based search (Teyssier and Koller 2005; Andrews et al. 2023), with restarts.
 
-Scoring is dear and moving nodes is cheap, so the two take turns: orders improve on the parent sets scored so
-far, and then the sets that they relied on most have their neighbours scored.
+Scoring is slow and moving nodes is fast, so the two take turns: orders improve on the parent sets scored so
+far, and then the sets that they used most have their neighbours scored.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph, arcs, topological_order
 from webbamt.core.structure.scores.base import NO_NODE, Score
 from webbamt.core.structure.search.hill_climbing import STAGE, HillClimber
-from webbamt.core.structure.search.parent_sets import MOST_CANDIDATES, ParentSetCache
+from webbamt.core.structure.search.parent_sets import MAX_CANDIDATES, ParentSetCache
 from webbamt.core.structure.search.reordering import (
     CHOICE,
     ORDER,
@@ -23,13 +23,23 @@ from webbamt.core.structure.search.reordering import (
 )
 
 _CANDIDATES = 20
+"""The fewest candidate parents of a node: well above the usual size of a Markov blanket."""
 _PASSES = 4
+"""The most times that candidates are chosen anew. A pass without gain ends the search sooner."""
 _ROUNDS = 25
+"""The most rounds of reordering and scoring in one pass, which bounds its time."""
 _PATIENCE = 4
+"""Rounds without gain that end a pass: one to look ahead, and the rest to explore."""
 _LOOK_AHEAD = 3
+"""Weak parents added together, to find causes that matter only jointly."""
 _UNIFORMS = 4099
+"""Random numbers for a round, which are reused cyclically. A prime, so that no pattern repeats."""
 _SMALL_CACHE = 100
-_WORK, _WORK_PER_NODE = 6e9, 2e7  # a count, not a time, so that a slow machine finds the same graph
+"""With more parent sets for each node, a round makes fewer perturbations."""
+_WORK, _WORK_PER_NODE = 6e9, 2e7
+"""The budget of a search, in rough nanoseconds. It is counted, so a slow machine finds the same graph."""
+_EXPLORED_PER_NODE = (2.5, 40)
+"""Sets explored in a round. Within these limits it grows with the square of the mean number of parents."""
 
 
 def search_orders(
@@ -41,7 +51,7 @@ def search_orders(
     progress: Progress,
     thorough: bool,
 ) -> Graph:
-    """Never worse than hill climbing, which comes first and after every pass, and sees all columns."""
+    """Never worse than hill climbing, which runs first and after every pass, and considers all columns."""
     best = HillClimber(score, constraints, start, arc_cost, portion(progress, 0, 0.3))
     first_gains, generator = best.gains.copy(), np.random.default_rng(seed)
     budget = _WORK + _WORK_PER_NODE * len(start)
@@ -68,7 +78,7 @@ def search_orders(
 
 
 def _candidates(graph: Graph, constraints: ArcConstraints, first_gains: Floats, gains: Floats) -> Ints:
-    """[child, slot]: its Markov blanket, then the nodes that promised most at first or promise most now."""
+    """[child, slot]: its Markov blanket, then the nodes with the best gains at the start or now."""
     size = len(graph)
     closeness = np.zeros((size, size), np.int64)
     for parents in graph:
@@ -82,7 +92,7 @@ def _candidates(graph: Graph, constraints: ArcConstraints, first_gains: Floats, 
     mutual = np.minimum(gains, np.where(-np.inf < gains.T, gains.T, np.inf))
     ranks = np.minimum(_ranks(-first_gains.round(4)), _ranks(-mutual.round(4)))
     wanted = (free & (closeness > 0)).sum(axis=1) + _CANDIDATES // 2
-    wanted = np.minimum(wanted.clip(_CANDIDATES, MOST_CANDIDATES), free.sum(axis=1))
+    wanted = np.minimum(wanted.clip(_CANDIDATES, MAX_CANDIDATES), free.sum(axis=1))
     best = np.argsort(np.where(free, ranks - size * closeness, size), axis=1, kind="stable")[
         :, : wanted.max()
     ]
@@ -121,7 +131,7 @@ def _search_cache(
             sets.masks, sets.scores, cache.bits, cache.linked, cache.required, visits, cache.tolerance
         )
         state = state_of(space, order)
-        # A dense graph has a large pool, which is slow to look through and gains more from exploring.
+        # A dense graph has many parent sets, which are slow to scan, so it gains more from exploring.
         value = iterated_local_search(
             space, state, uniforms, int(size * min(1, (_SMALL_CACHE / sets.counts.mean()) ** 2))
         )
@@ -144,6 +154,6 @@ def _search_cache(
         if idle == 1:
             cache.look_ahead(masks, _LOOK_AHEAD)
         else:
-            per_node = np.clip(np.bitwise_count(masks).mean() ** 2 / 2, 2.5, 40)
+            per_node = np.clip(np.bitwise_count(masks).mean() ** 2 / 2, *_EXPLORED_PER_NODE)
             cache.explore_visited(np.sum(visits, axis=0), int(size * per_node))
     return cache.graph(masks)

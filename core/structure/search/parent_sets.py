@@ -1,4 +1,4 @@
-"""The parent sets that have been scored, from which each node takes the best that an order allows."""
+"""The cache of scored parent sets, from which each node takes the best that an order allows."""
 
 from typing import NamedTuple
 
@@ -10,8 +10,12 @@ from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph, arcs
 from webbamt.core.structure.scores.base import NO_NODE, Score, padded
 
-MOST_CANDIDATES = 62
-_MOST_ENTRIES = 6e6
+MAX_CANDIDATES = 62
+"""A set of candidates is a mask in a signed 64-bit integer."""
+_MAX_ENTRIES = 6e6
+"""The search stops exploring at about 100 MB of parent sets."""
+_LARGE_FAMILY = 300
+"""Parent configurations, at about three states each, from which counting has its full cost."""
 
 
 class ParentSets(NamedTuple):
@@ -73,9 +77,9 @@ class ParentSetCache:
             self.explore(children[:affordable], masks[:affordable])
 
     def look_ahead(self, masks: Ints, steps: int) -> None:
-        """Add to each node's set, one by one, the best of the parents that do not pay on their own.
+        """Add to each node's set, one by one, the best of the parents that gain nothing on their own.
 
-        Several weak causes may pay together, as the inputs of an AND gate do.
+        Several weak causes may gain together, as the inputs of an AND gate do.
         """
         nodes = np.arange(len(masks))
         gains = self.explore(nodes, masks)
@@ -104,14 +108,14 @@ class ParentSetCache:
         done = 0
         while (done := _admit(self.sets, children, masks, scores, done, self.tolerance)) < len(children):
             self.sets = self.sets.doubled()
-            if self.sets.masks.size > _MOST_ENTRIES:
+            if self.sets.masks.size > _MAX_ENTRIES:
                 self.budget = 0
         return scores[:, :-1] - scores[:, -1:]
 
     def _work(self, children: Ints, masks: Ints) -> Floats:
-        """Each neighbour of a set is counted, the quicker the smaller it is, and compared with the pool."""
+        """The cost of exploring each set: counting its neighbours, and comparing them with the cache."""
         fixed, large = self._score.cost
-        counting = fixed + large * np.minimum(3.0 ** np.bitwise_count(masks) / 300, 1)
+        counting = fixed + large * np.minimum(3.0 ** np.bitwise_count(masks) / _LARGE_FAMILY, 1)
         work: Floats = (self._candidates[children] != NO_NODE).sum(axis=1) * (
             counting + self.sets.counts[children]
         )

@@ -10,9 +10,12 @@ from webbamt.core.base.compute import kernel
 ORDER, PLACE, BEFORE, CHOICE = range(4)
 """The rows of a state: the nodes in order; then by node its place, its earlier candidates, and its set."""
 _MAX_PERTURBED = 8
+"""The most nodes that one perturbation moves. More would undo too much of a good order."""
 
 
 class OrderSpace(NamedTuple):
+    """The cached parent sets and the constraints, as the kernels take them."""
+
     masks: Ints
     scores: Floats
     bits: Ints
@@ -90,7 +93,7 @@ def _best_place(space: OrderSpace, state: Ints, node: int, uniform: float) -> tu
 
 @kernel
 def _shift(space: OrderSpace, state: Ints, node: int, target: int, active: Bools) -> None:
-    """Move a node as near to a place as required arcs let it. Nodes whose parents change turn restless."""
+    """Move a node as near to a place as required arcs allow. Nodes whose parents change become active."""
     masks, bits, linked, required = space.masks, space.bits, space.linked, space.required
     place = state[PLACE, node]
     step = 1 if target > place else -1
@@ -140,7 +143,7 @@ def _walk(space: OrderSpace, state: Ints, uniforms: Floats, drawn: Ints, path: I
 
 @kernel
 def iterated_local_search(space: OrderSpace, state: Ints, uniforms: Floats, perturbations: int) -> float:
-    """Iterated local search: shake a few neighbours, let them settle, and keep the order if it is no worse.
+    """Perturb a few neighbouring nodes, climb by insertion moves, and keep the order if it is no worse.
 
     Changes the state in place, and returns its score.
     """

@@ -1,4 +1,4 @@
-"""Finding the graph with the best score that the rules allow."""
+"""Running the search that the options ask for, under the score that they ask for."""
 
 from functools import partial
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from webbamt.core.structure.search.hill_climbing import HillClimber
 from webbamt.core.structure.search.order import search_orders
 
 _PILOT_ROWS = 25_000
+"""On a table over four times as large, order search starts from the graph of this many rows."""
 
 
 class SearchResult(NamedTuple):
@@ -38,7 +39,7 @@ def find_graph(
     """Search a table without blanks. Given a `start` from an earlier search, go on from there, briefly."""
     name, score, arc_cost = choose_score(table, options)
     search = options.search
-    if search == "auto":  # the lenient scores reward chance, and a deeper search would only find more of it
+    if search == "auto":  # under a weak penalty, a deeper search only finds more false arcs
         search = "hill_climbing" if name in ("k2", "bdeu", "aic", "mi") else "order"
     if search == "none":
         return SearchResult(constraints.required, name, search)

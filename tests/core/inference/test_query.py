@@ -15,6 +15,7 @@ from webbamt.core.data.schema import Column
 from webbamt.core.graph.report import Arc, LearningReport
 from webbamt.core.inference import Question, answer
 from webbamt.core.inference.exact import discrete
+from webbamt.core.inference.sampled import monte_carlo
 from webbamt.core.nodes import Recoding, Tabular
 
 seeds = st.integers(0, 10**6)
@@ -204,12 +205,24 @@ def test_sampled_answers_match_integration_within_their_error(evidence, grid):
     total, x, kind = masses.sum(), result.marginals["x"], result.marginals["kind"]
     shares = masses.sum(axis=(0, 2)) / total
     assert result.method == "sampled"
-    assert 0 < result.error < 0.04 or "rough" in result.notes[0]
+    assert 0 < result.error < 0.025
+    assert not result.notes
     assert x.mean == pytest.approx(shares @ xs, abs=4 * x.error + 1e-4)
     assert x.sd == pytest.approx(math.sqrt(shares @ (xs - shares @ xs) ** 2), rel=0.05)
     assert shares[xs <= x.quantiles["0.25"]].sum() == pytest.approx(0.25, abs=0.04)
     assert kind.probabilities["s1"] == pytest.approx(masses[1].sum() / total, abs=4 * kind.error + 1e-4)
     assert result.log_evidence == pytest.approx(math.log(total), abs=4 * result.log_evidence_error + 1e-3)
+
+
+def test_an_answer_from_too_little_work_says_that_it_is_rough_and_its_error_still_holds(monkeypatch):
+    monkeypatch.setattr(monte_carlo, "_RUN_SIZES", (16, 16))
+    monkeypatch.setattr(monte_carlo, "_RETRY_SIZE", 1)
+    result = ask(known.bent(), evidence={"z": 5, "flag": "s0"})
+    masses, xs, _ = known.bent_grid(z=5, flag=0)
+    x = result.marginals["x"]
+    assert "rough" in result.notes[0]
+    assert 0.05 < result.error < 0.3
+    assert x.mean == pytest.approx(masses.sum(axis=(0, 2)) @ xs / masses.sum(), abs=4 * x.error)
 
 
 @pytest.mark.parametrize("step", [0, 0.01, 1])

@@ -224,7 +224,8 @@ def test_an_exported_table_keeps_its_joint_with_a_parent(case):
     (cells, masses), child = case.joint(), case.network.schema[0]
     imported = read_network(export(case.network, "xmlbif")[0])
     binned = imported.schema[0]
-    likely = masses > 1e-9
+    index = np.unique(cells[0], return_inverse=True)[1]
+    likely = np.bincount(index, masses)[index] > 5e-4  # a bin is named after the values that were drawn
     values, index = np.unique(cells[0, likely], return_inverse=True)
     states = [from_cell(child, value) if value != child.absent else NOT_APPLICABLE for value in values]
     codes = np.array([to_cell(binned, state) for state in states], int)[index]

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from webbamt.core.nodes.neural.likelihood import LEAST_SD
+from webbamt.core.nodes.neural.likelihood import MIN_SD
 from webbamt.core.nodes.neural.matrix import exp
-from webbamt.core.nodes.neural.sgd import BATCH, MOMENTUM, TrainingData, descend, log_likelihoods
+from webbamt.core.nodes.neural.sgd import BATCH, MOMENTUM, TrainingData, row_log_likelihoods, train_steps
 
 POINTS, COMPONENTS = 2, 3
 EDGES = np.array([16, 32, 48, 64])
@@ -28,7 +28,7 @@ def reference(data, weights):
     for start in (16, 32):
         units = np.hstack([units, np.maximum(units @ weights[:start, start - 16 : start], 0)])
     logits, means, spreads, _ = np.split(units @ weights[:, 32:], [5, 8, 11], axis=1)
-    shares, gaussians = special.softmax(logits, axis=1), stats.norm(means, LEAST_SD + np.exp(spreads))
+    shares, gaussians = special.softmax(logits, axis=1), stats.norm(means, MIN_SD + np.exp(spreads))
     point, low, high = np.hsplit(data.targets.astype(float), 3)
     smooth = (shares[:, POINTS:] * (gaussians.cdf(high) - gaussians.cdf(low))).sum(axis=1)
     return np.log(np.where(point[:, 0] < 0, smooth, shares[ROWS, point[:, 0].astype(int)]))
@@ -40,14 +40,14 @@ def test_the_exponential_is_accurate_in_single_precision():
 
 
 def test_the_likelihood_matches_a_plain_network(case):
-    np.testing.assert_allclose(log_likelihoods(*case, ROWS), reference(*case), atol=1e-3)
+    np.testing.assert_allclose(row_log_likelihoods(*case, ROWS), reference(*case), atol=1e-3)
 
 
 def test_the_gradient_matches_finite_differences(case):
     data, weights = case
     state = np.zeros((5, 48, 48), np.float32)
     state[0] = weights
-    descend(data, state, np.zeros(48, np.float32), ROWS, np.zeros(1), 0, 1.0)
+    train_steps(data, state, np.zeros(48, np.float32), ROWS, np.zeros(1), 0, 1.0)
     gradient, random = state[MOMENTUM] / 0.1, np.random.default_rng(1)
     for _ in range(10):
         move = random.normal(0, 1e-6, weights.shape)

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from tests.support.structure import count_score, drawn, learned, table_of
 from webbamt.core.base.options import LearnOptions
-from webbamt.core.data.bins import quantile_bins
 from webbamt.core.structure import score_report
 from webbamt.core.structure.scores.base import NO_NODE, padded
 from webbamt.core.structure.scores.multinomial import regret
@@ -86,18 +85,3 @@ def test_memory_follows_the_rows_not_the_configurations(name):
     tracemalloc.stop()
     assert set(graph[5]) >= {0, 1, 2, 3, 4}
     assert peak < 20**5
-
-
-@pytest.mark.parametrize(
-    ("values", "weights", "absent", "expected"),
-    [
-        ([5, 1, 4, 2, 3, 6], [1] * 6, None, [2, 0, 1, 0, 1, 2]),
-        ([1, 2, 3, 4, 5], [4, 1, 1, 1, 5], None, [0, 1, 1, 1, 2]),
-        ([0, 0, 0, 0, 0, 0, 7, 8], [1] * 8, None, [0, 0, 0, 0, 0, 0, 1, 2]),
-        ([-1, 1, 2, 3, 4, 5, 6], [1] * 7, -1, [0, 1, 1, 2, 2, 3, 3]),
-        ([0] * 20 + [1, 2, 3, 4], [1] * 24, None, [0] * 20 + [1] * 4),
-    ],
-)
-def test_three_quantile_bins(values, weights, absent, expected):
-    codes, count = quantile_bins(np.array(values, float), np.array(weights, float), 3, absent)
-    assert (codes.tolist(), count) == (expected, max(expected) + 1)

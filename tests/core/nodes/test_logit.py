@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from tests.support.tables import label, number, table
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.nodes.logit import Logit
+
+PLAIN = LearnOptions(smoothing=0)
+
+
+@pytest.mark.parametrize("states", [2, 6])
+def test_logit_matches_unpenalised_scikit_learn(states):
+    random = np.random.default_rng(states)
+    x, group, weights = (
+        1000 + 50 * random.normal(size=1500),
+        random.integers(3, size=1500),
+        random.uniform(1, 2, 1500),
+    )
+    design = np.column_stack([(x - 1000) / 50, group == 1, group == 2])
+    y = (design @ random.normal(size=(3, states)) + random.gumbel(size=(1500, states))).argmax(axis=1)
+    family = table((label("y", states), y), (number("x"), x), (label("g", 3), group)).reweighted(weights)
+    oracle = LogisticRegression(C=np.inf, tol=1e-10, max_iter=2000).fit(design, y, weights)
+    predicted = Logit.fit(family, PLAIN).predict(family.cells[1:]).probabilities
+    np.testing.assert_allclose(predicted, oracle.predict_proba(design), atol=1e-3)
+
+
+def test_logit_stays_finite_when_the_states_separate():
+    x = np.arange(50.0)
+    family = table((label("y", 3), x > 20), (number("x"), x))
+    assert np.exp(Logit.fit(family, PLAIN).log_probability(family.cells)).min() > 0.9
