@@ -9,7 +9,7 @@ from webbamt.core.base.arrays import Floats
 from webbamt.core.data.schema import Column, Schema
 from webbamt.core.data.table import Table
 from webbamt.core.graph.dag import Graph, arcs, from_arcs
-from webbamt.core.inference.forward import sample
+from webbamt.core.inference import sample
 from webbamt.core.io.formats.importing import read_network
 
 

@@ -13,7 +13,7 @@ from tests.support.servers import free_port, is_listening, postgres_server, redi
 from tests.support.service import ROOT, Server, bearer, until
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.io.reading.dataset import read_table
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 
 
 def test_the_services_do_the_main_job_with_files_on_s3(tmp_path):
@@ -61,7 +61,7 @@ def test_the_services_do_the_main_job_with_files_on_s3(tmp_path):
             front.kill()
             back.kill()
 
-    alone = learn(read_table(orchard()).table, LearnOptions(**options)).findings.arcs
+    alone = learn(read_table(orchard()).table, LearnOptions(**options)).learning_report.arcs
     assert {(arc["from"], arc["to"], arc["presence"]) for arc in network["arcs"]} == {
         (arc.parent, arc.child, arc.presence) for arc in alone
     }

@@ -16,7 +16,7 @@ from webbamt.app.services.views import Distributions, Notes
 from webbamt.app.web.bounded import compute
 from webbamt.app.web.dependencies import Mine
 from webbamt.core.base.errors import InputError
-from webbamt.core.inference.question import Answer, Question
+from webbamt.core.inference import Answer, Question
 from webbamt.core.io.formats.catalog import FormatName
 
 # Proxies refuse a reply whose headers pass 4 KB.

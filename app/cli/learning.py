@@ -109,7 +109,7 @@ def learn(table: Path, output: Path, quiet: bool, **given: Any) -> None:
             network = learning.learn(rows, plan, progress)
             content, remarks = models.export(network, format)
         file.write(content)
-    print_notes([*network.findings.notes, *remarks], quiet)
+    print_notes([*network.learning_report.notes, *remarks], quiet)
     if not quiet:
         arcs = len(models.named_arcs(network))
         click.echo(
@@ -132,7 +132,7 @@ def report(table: Path, output: Path | None, model: Path | None, quiet: bool, **
     It learns on a part of the table, and judges on the rest.
     """
     if model:
-        learned = read_model(model).findings.options
+        learned = read_model(model).learning_report.options
         if learned is None or given["options"] is not None:
             raise InputError("--model takes a model that webbamt learned, and stands in place of --options.")
         given["options"] = learned.model_dump(mode="json")

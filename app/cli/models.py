@@ -62,7 +62,7 @@ def import_model(source: Path, output: Path, quiet: bool) -> None:
         network = read_model(source)
         content, notes = models.export(network, model_format(output))
         file.write(content)
-    print_notes([*network.findings.notes, *notes], quiet)
+    print_notes([*network.learning_report.notes, *notes], quiet)
 
 
 @click.command()

@@ -19,7 +19,7 @@ from webbamt.app.cli.terminal import (
 )
 from webbamt.core.api.requests import SampleOptions, TableFormat
 from webbamt.core.base.errors import InputError, unknown_name
-from webbamt.core.inference.question import Question, Scenario
+from webbamt.core.inference import Question, Scenario
 
 if TYPE_CHECKING:
     from webbamt.core.network import Network

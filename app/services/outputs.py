@@ -25,11 +25,10 @@ QUICK_BYTES = 2 * MB
 def create(
     mine: Workspace, id: str, kind: OutputKind, sent: Upload, options: ReadOptions, target: str | None = None
 ) -> Output:
-    from webbamt.core.inference.evidence import node_named
 
     network = mine.ready(Network, id)
     if target is not None:
-        node_named(load(mine, network), target)
+        load(mine, network).node(target)
     params = {"kind": kind, "target": target}
     return mine.create(
         Output,

@@ -9,7 +9,7 @@ from webbamt.app.services.requests import SampleRequest
 from webbamt.app.services.work import Download, check_workbook
 from webbamt.app.services.workspace import Workspace
 from webbamt.core.base.errors import InputError
-from webbamt.core.inference.question import Answer, Question
+from webbamt.core.inference import Answer, Question
 from webbamt.core.io.formats.catalog import FORMATS, FormatName
 
 

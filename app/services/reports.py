@@ -8,7 +8,7 @@ from webbamt.app.services.stored import TABLE, details
 from webbamt.app.services.views import ComparisonView, ReportView
 from webbamt.app.services.work import work_fields
 from webbamt.app.services.workspace import Workspace
-from webbamt.core.analysis.quality import results
+from webbamt.core import analysis
 
 
 def _learned(mine: Workspace, id: str, refusal: type[Conflict | NotFound]) -> Network:
@@ -43,8 +43,8 @@ def start(mine: Workspace, id: str) -> Report:
     return mine.create(Report, network.name, "report", inputs, parent=network, priority="background")
 
 
-def _result(mine: Workspace, report: Report | None) -> results.Report | None:
-    return details(mine, report, results.Report) if report and report.folder else None
+def _result(mine: Workspace, report: Report | None) -> analysis.Report | None:
+    return details(mine, report, analysis.Report) if report and report.folder else None
 
 
 def view(mine: Workspace, report: Report) -> ReportView:
@@ -52,7 +52,7 @@ def view(mine: Workspace, report: Report) -> ReportView:
 
 
 def comparison(mine: Workspace, id: str, other: str) -> ComparisonView:
-    from webbamt.core.analysis.quality.comparison import compare
+    from webbamt.core.analysis import compare
 
     first, second = mine.ready(Network, id), mine.ready(Network, other)
     return ComparisonView(

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
 from webbamt.core.api.requests import GraphUse, SampleOptions, TableFormat, options_in
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.plain import Plain
-from webbamt.core.inference.question import Scenario
+from webbamt.core.inference import Scenario
 from webbamt.core.io.reading.options import ReadOptions
 
 MAX_NAME = 200

@@ -5,7 +5,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
-from webbamt.core.analysis.quality.results import Comparison, Report
+from webbamt.core.analysis import Comparison, Report
 from webbamt.core.api.details import NetworkDetails
 from webbamt.core.api.requests import OutputKind
 from webbamt.core.base.options import LearnOptions

@@ -18,15 +18,14 @@ from webbamt.core.base.arrays import Floats
 from webbamt.core.base.options import LearnOptions, MixtureOptions
 from webbamt.core.data.table import Table
 from webbamt.core.graph.dag import arcs
-from webbamt.core.inference.exact.counts import CountPlan
-from webbamt.core.inference.forward import sample
+from webbamt.core.inference import ExpectedCounts, sample
 from webbamt.core.io.formats.importing import read_network
 from webbamt.core.io.reading.dataset import read_table
 from webbamt.core.io.reading.matching import read_against
 from webbamt.core.io.writing import to_arrow
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 from webbamt.core.network import Network
-from webbamt.core.nodes.mixture_em import choose
+from webbamt.core.nodes.mixture_em import select_mixture
 
 BAMT_TABLES = ("penguins", "geology", "titanic", "german_credit", "abalone", "telco_churn", "adult")
 MIXTURE_FAMILIES = {
@@ -108,7 +107,9 @@ def _mixture(inputs: Inputs, name: str) -> Lap:
 
     their_seconds, their_bic = np.median([timed(partial(theirs, seed), 1) for seed in range(3)], axis=0)
     columns = np.ascontiguousarray(points.T)
-    seconds, fit = timed(lambda: choose(columns, np.ones(rows), np.full(size, 1e-6), MixtureOptions()))
+    seconds, fit = timed(
+        lambda: select_mixture(columns, np.ones(rows), np.full(size, 1e-6), MixtureOptions())
+    )
     densities = [np.log(w) + multivariate_normal(m, c).logpdf(points) for w, m, c in zip(*fit, strict=True)]
     parameters = len(fit.weights) * (1 + size + size * (size + 1) // 2) - 1
     bic = parameters * np.log(rows) - 2 * logsumexp(densities, axis=0).sum()
@@ -159,7 +160,9 @@ def _em(inputs: Inputs, name: str) -> Lap:
     seconds, ours = timed(lambda: learn(table, options))
 
     def likelihood(network: Network) -> float:
-        plan = CountPlan.of(network, Table.of(network.schema, read_against(source, network.schema).cells))
+        plan = ExpectedCounts.of(
+            network, Table.of(network.schema, read_against(source, network.schema).cells)
+        )
         return plan.expected_counts(network)[1]
 
     mine, peer = likelihood(ours), likelihood(read_network(out.read_bytes()))

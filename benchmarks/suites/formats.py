@@ -8,8 +8,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import Figure, Inputs, Lap, Race, timed
-from webbamt.core.inference.query import answer
-from webbamt.core.inference.question import Question, StateMarginal
+from webbamt.core.inference import Question, StateMarginal, answer
 from webbamt.core.io.formats.catalog import FormatName
 from webbamt.core.io.formats.discrete import Node, to_network
 from webbamt.core.io.formats.exporting import export

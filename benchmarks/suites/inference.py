@@ -8,10 +8,8 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import Figure, Inputs, Lap, Race, timed
-from webbamt.core.inference.exact.junction import junction_tree
-from webbamt.core.inference.forward import sample
-from webbamt.core.inference.query import answer
-from webbamt.core.inference.question import Answer, Question, StateMarginal
+from webbamt.core.inference import Answer, Question, StateMarginal, answer, sample
+from webbamt.core.inference.exact.junction_tree import junction_tree
 from webbamt.core.io.formats.importing import read_network
 from webbamt.core.network import Network
 
@@ -53,7 +51,7 @@ def run(inputs: Inputs) -> Iterator[Race | Figure]:
 
 
 def _evidence(network: Network) -> list[dict[str, str]]:
-    """Findings on random nodes of sampled rows, so that they are possible."""
+    """LearningReport on random nodes of sampled rows, so that they are possible."""
     random, schema = np.random.default_rng(0), network.schema
     return [
         {

@@ -17,11 +17,10 @@ from benchmarks.harness import Figure, Inputs, Lap, Race, timed
 from webbamt.core.base.arrays import Bools, Floats
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.table import Table
-from webbamt.core.inference.forward import sample
-from webbamt.core.inference.rows.cells import NumberForecast, impute_cells, predict_cells
+from webbamt.core.inference import PredictedNumbers, impute_cells, predict_cells, sample
 from webbamt.core.io.reading.dataset import read_table
 from webbamt.core.io.writing import stream, to_arrow
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 from webbamt.core.network import Network
 from webbamt.core.nodes.estimators.folds import design, features
 
@@ -145,7 +144,7 @@ def _error(table: Table, column: int, guesses: Floats, truth: Floats) -> float:
 def _forecast(network: Network, cells: Floats, target: int) -> tuple[Floats, Bools | None]:
     """The guesses, and for a number whether each interval holds the truth."""
     forecast = predict_cells(network, cells, target)
-    if isinstance(forecast, NumberForecast):
+    if isinstance(forecast, PredictedNumbers):
         return forecast.mean, (forecast.low <= cells[target]) & (cells[target] <= forecast.high)
     return forecast.probabilities.argmax(axis=1), None
 

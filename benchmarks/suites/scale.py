@@ -15,7 +15,7 @@ from webbamt.core.base.compute import computation
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 
 
 def mixed_table(rows: int, columns: int, seed: int = 0) -> Table:

@@ -17,7 +17,7 @@ from webbamt.app.settings import MB
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.io.reading.dataset import read_table
 from webbamt.core.io.reading.options import ReadOptions
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 
 CLIENTS = 50
 MIXTURES = {"preset": "classic", "continuous": "mixture"}

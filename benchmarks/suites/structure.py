@@ -13,11 +13,11 @@ from benchmarks.harness import Figure, Inputs, Lap, Race, timed
 from benchmarks.references import reference
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.table import Table
-from webbamt.core.graph.constraints import Rules
+from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph, from_arcs
 from webbamt.core.graph.equivalence import distance
-from webbamt.core.learning.pipeline import learn
-from webbamt.core.structure.search import find_graph, score_report
+from webbamt.core.learning import learn
+from webbamt.core.structure import find_graph, score_report
 
 ROWS = 20_000
 SEEDS = (101, 102, 103)  # none of them was used in tuning
@@ -67,7 +67,7 @@ class Case:
     def ours(self, options: LearnOptions, repeats: int = 5) -> tuple[float, Graph]:
         def search() -> Graph:
             fresh = replace(self.table)  # so that nothing prepared in an earlier run is used again
-            return find_graph(fresh, options, Rules.of(fresh.schema, options)).graph
+            return find_graph(fresh, options, ArcConstraints.of(fresh.schema, options)).graph
 
         return timed(search, repeats, patience=1)
 

@@ -6,10 +6,9 @@ import numpy as np
 
 from webbamt.core.base.arrays import Bools, Floats
 from webbamt.core.data.schema import Condition, Schema
-from webbamt.core.inference.prior import per_network
 from webbamt.core.io.reading.blanks import find_conditions
 from webbamt.core.io.reading.matching import Matched
-from webbamt.core.network import Network
+from webbamt.core.network import Network, per_network
 
 # Cells are seldom lost more often than this. So where nothing else tells, the blank of a column that fails
 # to apply in more rows is more probably one of those.

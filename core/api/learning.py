@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from webbamt.core.analysis.quality.report import quality_report
-from webbamt.core.analysis.quality.results import Report
+from webbamt.core import learning
+from webbamt.core.analysis import Report, quality_report
 from webbamt.core.api.requests import GraphUse
 from webbamt.core.base.compute import computation
 from webbamt.core.base.errors import InputError
@@ -14,8 +14,6 @@ from webbamt.core.base.progress import Progress
 from webbamt.core.data.schema import Schema
 from webbamt.core.data.table import Table
 from webbamt.core.io.reading.profile import Profile
-from webbamt.core.learning import pipeline
-from webbamt.core.learning.knowledge import Knowledge
 from webbamt.core.network import Network
 
 
@@ -37,14 +35,14 @@ def plan(profile: Profile, schema: Schema, options: LearnOptions, graph_from: Gr
     """Refuses all that can be refused without looking at a row."""
     profile.check_ready(options.columns)
     planned = _with_graph(schema, options, *graph_from) if graph_from else Plan(options)
-    pipeline.validate(schema, planned.options)
+    learning.validate(schema, planned.options)
     return planned
 
 
 @computation()
 def learn(table: Table, planned: Plan, progress: Progress) -> Network:
     progress("Learning", 0)
-    return with_notes(pipeline.learn(table, planned.options, progress), planned.notes)
+    return with_notes(learning.learn(table, planned.options, progress), planned.notes)
 
 
 @computation()
@@ -53,12 +51,12 @@ def report(table: Table, options: LearnOptions, progress: Progress) -> Report:
 
 
 def with_notes(network: Network, notes: Sequence[str]) -> Network:
-    findings = network.findings.model_copy(update={"notes": (*notes, *network.findings.notes)})
-    return replace(network, findings=findings)
+    extended = network.learning_report.model_copy(update={"notes": (*notes, *network.learning_report.notes)})
+    return replace(network, learning_report=extended)
 
 
 def _with_graph(schema: Schema, options: LearnOptions, arcs: Arcs, use: GraphUse) -> Plan:
-    knowledge = Knowledge.of(schema, options)
+    knowledge = learning.Knowledge.of(schema, options)
     nodes = {column.name: node for node, column in enumerate(knowledge.schema)}
     kept = [arc for arc in arcs if set(arc) <= nodes.keys()]
     notes = []
@@ -74,7 +72,7 @@ def _with_graph(schema: Schema, options: LearnOptions, arcs: Arcs, use: GraphUse
     if use == "start":
         # A start is only a hint, so it gives way to the other constraints.
         hints = {(nodes[parent], nodes[child]): (parent, child) for parent, child in kept}
-        kept = [hints[arc] for arc in knowledge.rules.addable(hints)]
+        kept = [hints[arc] for arc in knowledge.constraints.addable(hints)]
     key = "required" if use == "exact" else use
     joined = tuple(dict.fromkeys([*(getattr(options.constraints, key) or ()), *kept]))
     changes: dict[str, Any] = {"constraints": options.constraints.model_copy(update={key: joined})}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from webbamt.core.analysis.quality.comparison import compare
+from webbamt.core.analysis import compare
 from webbamt.core.api.details import NetworkDetails, NodeView
 from webbamt.core.base.compute import computation
 from webbamt.core.base.options import Arcs
@@ -43,13 +43,13 @@ def named_arcs(network: Network) -> Arcs:
 
 
 def details(network: Network) -> NetworkDetails:
-    findings = network.findings
+    findings = network.learning_report
     measured = {(arc.parent, arc.child): arc for arc in findings.arcs}
     arcs = [measured.get(ends) or Arc(parent=ends[0], child=ends[1]) for ends in named_arcs(network)]
     nodes = [
         NodeView(
             **dict(column),
-            model=network.conditionals[node].label,
+            model=network.conditionals[node].display_name,
             parents=[parent.name for parent in network.parent_columns(node)],
             not_applicable=column.absent is not None,
         )

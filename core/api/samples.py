@@ -7,8 +7,7 @@ import pyarrow as pa
 from webbamt.core.api.requests import SampleOptions, TableFormat
 from webbamt.core.base.compute import computation
 from webbamt.core.base.progress import Progress, silent
-from webbamt.core.inference.given import sample_given
-from webbamt.core.inference.question import Scenario
+from webbamt.core.inference import Scenario, sample_given
 from webbamt.core.io import writing
 from webbamt.core.network import Network
 

@@ -6,19 +6,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from webbamt.core.analysis.anomalies import find_anomalies
+from webbamt.core.analysis import find_anomalies
 from webbamt.core.api.blanks import with_unknown_blanks
 from webbamt.core.api.output import Filling, Output
 from webbamt.core.api.requests import OutputKind
-from webbamt.core.base.arrays import Bools, Ints
+from webbamt.core.base.arrays import LOG_ZERO, Bools, Ints
 from webbamt.core.base.arrow import from_numpy, from_texts, text
 from webbamt.core.base.compute import computation
 from webbamt.core.base.progress import Progress, silent
 from webbamt.core.base.wording import counted
 from webbamt.core.distributions.scale import Scale
-from webbamt.core.inference.evidence import node_named
-from webbamt.core.inference.rows.cells import StateForecast, impute_cells, predict_cells
-from webbamt.core.inference.sampled.patch import NEVER
+from webbamt.core.inference import PredictedStates, impute_cells, predict_cells
 from webbamt.core.io.reading.matching import Matched, read_against
 from webbamt.core.io.reading.options import Limits, ReadOptions
 from webbamt.core.io.reading.source import Source
@@ -29,7 +27,9 @@ IMPOSSIBLE = "impossible under the network"
 UNREAD_SCORE = 1000
 """What an unknown state or an unreadable cell adds to an anomaly score: it outranks any likely cell."""
 _PARTLY_USED = "Their results rest on as many of their cells as can hold together."
-_NEVER_SCORED = f"Their log_likelihood of {NEVER:.0f} stands for minus infinity: leave them out of any mean."
+_NEVER_SCORED = (
+    f"Their log_likelihood of {LOG_ZERO:.0f} stands for minus infinity: leave them out of any mean."
+)
 
 
 @computation()
@@ -52,10 +52,10 @@ def apply(
 
 def predict(network: Network, upload: Matched, target: str, progress: Progress = silent) -> Output:
     """Adds `<target>_predicted`, then each state's probability or a 90% interval, then `flags`."""
-    node = node_named(network, target)
+    node = network.node(target)
     upload = with_unknown_blanks(network, upload, ignored=node)
     column, forecast = network.schema[node], predict_cells(network, upload.cells, node, progress)
-    if isinstance(forecast, StateForecast):
+    if isinstance(forecast, PredictedStates):
         added = {"predicted": to_array(column, forecast.probabilities.argmax(axis=1).astype(np.float64))}
         for state, probabilities in zip(column.states, forecast.probabilities.T.copy(), strict=True):
             added[f"probability_{state}"] = from_numpy(probabilities)
@@ -109,8 +109,8 @@ def anomalies(network: Network, upload: Matched, progress: Progress = silent) ->
     blame += [(schema[node].name, np.array([row])) for row, nodes in found.blamed.items() for node in nodes]
     impossible = found.log_likelihoods == -np.inf
     added = {
-        "log_likelihood": from_numpy(np.maximum(found.log_likelihoods, NEVER)),
-        "anomaly_score": from_numpy(np.minimum(scores, -NEVER).round(3) + 0.0),
+        "log_likelihood": from_numpy(np.maximum(found.log_likelihoods, LOG_ZERO)),
+        "anomaly_score": from_numpy(np.minimum(scores, -LOG_ZERO).round(3) + 0.0),
         "blame": _listed(len(found.scores), blame),
         "flags": _flags(upload, range(len(schema)), impossible),
     }

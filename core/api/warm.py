@@ -2,26 +2,29 @@
 
 import numpy as np
 
-from webbamt.core.analysis.anomalies import find_anomalies
-from webbamt.core.analysis.description import describe
+from webbamt.core.analysis import describe, find_anomalies
 from webbamt.core.analysis.quality.rows import closeness
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
-from webbamt.core.inference.exact.counts import CountPlan
-from webbamt.core.inference.given import sample_given
-from webbamt.core.inference.query import answer
-from webbamt.core.inference.question import Question, Range
-from webbamt.core.inference.rows.cells import impute_cells, predict_cells
+from webbamt.core.inference import (
+    ExpectedCounts,
+    Question,
+    Range,
+    answer,
+    impute_cells,
+    predict_cells,
+    sample_given,
+)
 from webbamt.core.io.formats.exporting import export
 from webbamt.core.io.formats.importing import read_network
 from webbamt.core.io.reading.dataset import read_table
 from webbamt.core.io.writing import stream, to_arrow
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 from webbamt.core.network import Network
+from webbamt.core.nodes import Tabular
 from webbamt.core.nodes.estimators.trees import Trees
-from webbamt.core.nodes.tabular import Tabular
-from webbamt.core.structure.scores.choice import likelihood
+from webbamt.core.structure.scores.named import likelihood
 
 _ROWS = 300
 
@@ -54,7 +57,7 @@ def _sum_many_blanks() -> None:
     tables = tuple(Tabular.dense(np.full((2,) * (1 + len(parents)), 0.5)) for parents in graph)
     network, blank = Network(schema, graph, tables), np.full((12, 1), np.nan)
     impute_cells(network, blank)
-    if plan := CountPlan.of(network, Table.of(schema, blank)):
+    if plan := ExpectedCounts.of(network, Table.of(schema, blank)):
         plan.expected_counts(network)
 
 
@@ -72,7 +75,7 @@ def _regroup_by_many_labels() -> None:
     labels = (Column(name=str(node), kind="categorical", states=("a", "b")) for node in range(20))
     cells = np.random.default_rng(0).integers(2, size=(21, 20)).astype(np.float64)
     table = Table.of((Column(name="x", kind="numeric"), *labels), cells)
-    likelihood(table, 1.0).toggled(np.array([0]), np.empty((1, 0), np.int64), np.arange(21)[None])
+    likelihood(table, 1.0).neighbour_scores(np.array([0]), np.empty((1, 0), np.int64), np.arange(21)[None])
 
 
 def _walk_trees() -> None:

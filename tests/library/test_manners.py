@@ -7,7 +7,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import webbamt
-from webbamt.core.nodes.tabular import Tabular
+from webbamt.core.nodes import Tabular
 
 
 def run(script):

@@ -8,6 +8,7 @@ from io import BytesIO
 from webbamt.app.db.models import Json
 from webbamt.app.jobs.task import Task, job
 from webbamt.app.services.stored import DETAILS, MODEL, StoredNetwork
+from webbamt.core import learning
 from webbamt.core.api import datasets, models
 from webbamt.core.api.learning import report as quality_report
 from webbamt.core.api.learning import with_notes
@@ -18,7 +19,6 @@ from webbamt.core.data.table import Table
 from webbamt.core.io import model_file
 from webbamt.core.io.reading.options import ReadOptions
 from webbamt.core.io.reading.stored import load_table
-from webbamt.core.learning import pipeline as learning
 from webbamt.core.network import Network
 
 MOST_PARTS = 48
@@ -30,7 +30,7 @@ PART_SECONDS = 1.0
 def learn(task: Task) -> Json:
     options = LearnOptions.model_validate(task.inputs["options"])
     table = load_table(task.fetch(task.inputs["table"]))
-    share = 1 / (1 + options.bootstrap / 10)
+    share = learning.learning_share(options.bootstrap)
     network = learning.learn(table, options, portion(task.progress, 0, share), resample=False)
     if options.bootstrap:
         network = _bootstrap(task, table, network, options.bootstrap, portion(task.progress, share, 1))
@@ -59,9 +59,9 @@ def _bootstrap(task: Task, table: Table, network: Network, resamples: int, progr
         for part in task.spread("resample", parts, report):
             graphs += [tuple(map(tuple, graph)) for graph in part["graphs"]]
         storage.remove(draft)
-    timings = network.findings.timings | {"bootstrap": time.perf_counter() - start}
+    timings = network.learning_report.timings | {"bootstrap": time.perf_counter() - start}
     network = learning.with_bootstrap(network, graphs)
-    return replace(network, findings=network.findings.model_copy(update={"timings": timings}))
+    return replace(network, learning_report=network.learning_report.model_copy(update={"timings": timings}))
 
 
 @job("resample")
@@ -97,4 +97,8 @@ def _store(task: Task, network: Network) -> Json:
     stored = StoredNetwork(details=details)
     (task.folder / MODEL).write_bytes(model_file.dumps(network))
     (task.folder / DETAILS).write_bytes(stored.model_dump_json(by_alias=True).encode())
-    return {"rows": network.findings.rows, "node_count": len(details.nodes), "arc_count": len(details.arcs)}
+    return {
+        "rows": network.learning_report.rows,
+        "node_count": len(details.nodes),
+        "arc_count": len(details.arcs),
+    }

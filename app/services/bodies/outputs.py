@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 from webbamt.app.db.models import Json
 from webbamt.app.jobs.task import Task, job
 from webbamt.app.services.stored import DETAILS, TABLE, StoredOutput
-from webbamt.core.analysis.anomalies import UNUSUAL
+from webbamt.core.analysis import UNUSUAL
 from webbamt.core.api import tables
 from webbamt.core.base.arrow import to_numpy
 from webbamt.core.io import model_file

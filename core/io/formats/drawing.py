@@ -14,10 +14,10 @@ def _digraph(network: Network) -> Any:
     names = [printable(column.name) for column in network.schema]
     if len(set(names)) < len(names):
         names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
-    found = {(arc.parent, arc.child): arc for arc in network.findings.arcs}
+    found = {(arc.parent, arc.child): arc for arc in network.learning_report.arcs}
     graph = networkx.DiGraph(name="webbamt")
     for name, column, conditional in zip(names, network.schema, network.conditionals, strict=True):
-        graph.add_node(name, label=name, kind=column.kind, model=conditional.label)
+        graph.add_node(name, label=name, kind=column.kind, model=conditional.display_name)
     for parent, child in arcs(network.graph):
         arc = found.get((network.schema[parent].name, network.schema[child].name))
         figures = arc.model_dump(exclude={"parent", "child"}, exclude_none=True) if arc else {}

@@ -16,7 +16,7 @@ from webbamt.core.api import learning, models, questions, samples, tables
 from webbamt.core.api.requests import OutputKind, SampleOptions
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.wording import counted
-from webbamt.core.inference.question import Question, Scenario
+from webbamt.core.inference import Question, Scenario
 from webbamt.core.io import model_file
 from webbamt.core.io.formats.catalog import FORMATS, FormatName
 from webbamt.library import arguments, reading
@@ -46,9 +46,13 @@ class Network:
     ) -> None:
         """`dtypes` and the rest tell how the table was held and read, if the network was just learned."""
         if dtypes is None:
-            dtypes = {name: Dtype.from_stored(stored) for name, stored in network.findings.dtypes.items()}
+            dtypes = {
+                name: Dtype.from_stored(stored) for name, stored in network.learning_report.dtypes.items()
+            }
         stored = {name: dtype.stored() for name, dtype in dtypes.items()}
-        self._network = replace(network, findings=network.findings.model_copy(update={"dtypes": stored}))
+        self._network = replace(
+            network, learning_report=network.learning_report.model_copy(update={"dtypes": stored})
+        )
         self._dtypes, self._read_options, self._read_notes = dtypes, read_options, read_notes
         self._names = {column.name for column in network.schema}
         self.progress = progress
@@ -171,7 +175,7 @@ class Network:
 
         The table is read as it was for learning. A loaded network needs those `read_options` again.
         """
-        options = self._network.findings.options
+        options = self._network.learning_report.options
         if options is None:
             raise InputError("An imported network has no options to judge. Learn one with `graph_from`.")
         with working("Reading the table", self.progress) as progress:

@@ -8,7 +8,7 @@ from webbamt.app.services.bodies import networks as bodies
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.io import model_file
 from webbamt.core.io.reading.dataset import read_table
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 
 TRUTH = {("fruit", "colour"), ("fruit", "weight")}
 

@@ -101,7 +101,7 @@ def test_given_tables_are_bounded_before_they_are_laid_out(local, monkeypatch):
         for first, second in product(["label 0", "label 1"], repeat=2)
     ]
     assert check(local, fixed={"c0": rows})["ok"]
-    monkeypatch.setattr(knowledge, "MOST_GIVEN_CELLS", 7)
+    monkeypatch.setattr(knowledge, "MAX_GIVEN_CELLS", 7)
     assert "8 probabilities, counting zeros" in check(local, fixed={"c0": rows})["detail"]
 
 

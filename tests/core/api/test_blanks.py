@@ -10,7 +10,7 @@ from webbamt.core.base.options import LearnOptions
 from webbamt.core.io import model_file
 from webbamt.core.io.reading.matching import read_against
 from webbamt.core.io.reading.options import ReadOptions
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 
 NEW = b"visits,plan,spent\n0,basic,\n9,basic,\n,basic,\n9,basic,180\n"
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from webbamt.core.data.schema import Column, Schema
-from webbamt.core.inference.marginals import Marginal
+from webbamt.core.inference import Marginal
 from webbamt.core.io.formats.svg import charts, text
 from webbamt.core.io.formats.svg.elements import Block, element, moved, plate
 

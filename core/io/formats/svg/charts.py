@@ -3,8 +3,7 @@
 import math
 
 from webbamt.core.data.schema import NOT_APPLICABLE, Column
-from webbamt.core.inference.marginals import Marginal
-from webbamt.core.inference.question import NumberMarginal, StateMarginal
+from webbamt.core.inference import Marginal, NumberMarginal, StateMarginal
 from webbamt.core.io.formats.svg import text
 from webbamt.core.io.formats.svg.elements import ACCENT, BAR, MUTED, SIZE, SMALL, Block, element, numbers
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from webbamt.core.base.wording import counted
 from webbamt.core.data.schema import Schema
 from webbamt.core.graph.report import Arc
-from webbamt.core.inference.question import Answer
+from webbamt.core.inference import Answer
 from webbamt.core.io.formats.layout import Route
 from webbamt.core.io.formats.svg import text
 from webbamt.core.io.formats.svg.elements import FAINT, MUTED, SMALL, Block, arrow, element, moved, plate

@@ -8,8 +8,7 @@ import numpy as np
 from webbamt.core.base.wording import counted
 from webbamt.core.graph.dag import arcs
 from webbamt.core.graph.report import Arc
-from webbamt.core.inference.query import answer
-from webbamt.core.inference.question import Question
+from webbamt.core.inference import Question, answer
 from webbamt.core.io.formats.layout import Diagram, lay_out, route
 from webbamt.core.io.formats.svg.cards import cards
 from webbamt.core.io.formats.svg.elements import FAINT, INK, SIZE, Block, arrow, element, moved
@@ -42,7 +41,7 @@ def picture(network: Network) -> bytes:
 def _strongest_first(network: Network) -> dict[tuple[int, int], Arc]:
     """Each arc's measures, by its parent and child. Those of unknown strength come first."""
     names = [column.name for column in network.schema]
-    found = {(arc.parent, arc.child): arc for arc in network.findings.arcs}
+    found = {(arc.parent, arc.child): arc for arc in network.learning_report.arcs}
     measured = [
         ((a, b), found.get((names[a], names[b])) or Arc(parent=names[a], child=names[b]))
         for a, b in arcs(network.graph)

@@ -12,7 +12,7 @@ from tests.support.exchange import awkward_network, discrete_networks, mixed_net
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
-from webbamt.core.graph.report import Arc, Findings
+from webbamt.core.graph.report import Arc, LearningReport
 from webbamt.core.io.formats.exporting import export
 from webbamt.core.io.formats.svg import text
 from webbamt.core.network import Network
@@ -45,7 +45,7 @@ def with_arcs(count, measures):
     network = random_tables(
         states, {name: [arc.parent for arc in arcs if arc.child == name] for name in states}
     )
-    return replace(network, findings=Findings(arcs=tuple(arcs)))
+    return replace(network, learning_report=LearningReport(arcs=tuple(arcs)))
 
 
 @given(network=discrete_networks() | st.just(awkward_network()))

@@ -6,7 +6,7 @@ from webbamt.core.api.tables import impute
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.schema import NOT_APPLICABLE
 from webbamt.core.io.reading.matching import read_against
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 
 
 def houses(rows=400, **options):

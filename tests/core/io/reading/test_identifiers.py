@@ -18,7 +18,7 @@ from webbamt.core.io.reading.entries import Entries
 from webbamt.core.io.reading.identifiers import lexicon
 from webbamt.core.io.reading.kinds import decide, first_reading
 from webbamt.core.io.reading.options import ColumnOptions
-from webbamt.core.learning.pipeline import learn
+from webbamt.core.learning import learn
 
 DRAW = random.Random(7)
 
