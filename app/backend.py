@@ -15,7 +15,7 @@ from webbamt.app.locks import taking_turns
 from webbamt.app.settings import Settings
 
 if TYPE_CHECKING:
-    from webbamt.app.jobs.broker import Broker
+    from webbamt.app.broker import Broker
     from webbamt.app.storage import Storage
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ class Backend:
 
     @cached_property
     def broker(self) -> "Broker":
-        from webbamt.app.jobs.broker import Broker
+        from webbamt.app.broker import Broker
 
         return Broker(self.settings)
 

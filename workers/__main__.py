@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 
 from webbamt.app.backend import Backend
-from webbamt.app.jobs.broker import LANES, TASK
+from webbamt.app.broker import LANES, TASK
 from webbamt.app.logs import start_logging
 from webbamt.app.settings import Settings
 from webbamt.workers import sweeper

@@ -15,10 +15,10 @@ from pathlib import Path
 from sqlalchemy.exc import OperationalError
 
 from webbamt.app.backend import Backend
+from webbamt.app.broker import LANES, LaneName
 from webbamt.app.db.models import Json
 from webbamt.app.errors import size_text
 from webbamt.app.jobs import queue
-from webbamt.app.jobs.broker import LANES, LaneName
 from webbamt.app.jobs.queue import Attempt
 from webbamt.app.settings import GB
 from webbamt.core.base.resources import memory_bytes

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from sqlalchemy import select
 
 from webbamt.app.backend import Backend
+from webbamt.app.broker import LANES
 from webbamt.app.db.engine import clock
 from webbamt.app.db.models import Job
 from webbamt.app.jobs import queue, trash
-from webbamt.app.jobs.broker import LANES
 from webbamt.workers.lane import scratch_root
 
 log = logging.getLogger(__name__)

@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 
 from webbamt.app.api.common import Limit, Offset
 from webbamt.app.backend import Backend
+from webbamt.app.db import quotas
 from webbamt.app.db.models import Token, User
 from webbamt.app.jobs.trash import DAY
-from webbamt.app.services import accounts, quotas, tokens
+from webbamt.app.services import accounts, tokens
 from webbamt.app.services.requests import Body
 from webbamt.app.services.views import Page
 from webbamt.app.web.dependencies import Mine, TheBackend

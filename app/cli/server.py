@@ -67,7 +67,7 @@ def _print_link(backend: "Backend", user: "User") -> None:
 def serve(host: str, port: int, workers: int) -> None:
     """Run the web app and its workers, and print a sign-in link."""
     with _settings() as settings:
-        from webbamt.app.web import server
+        from webbamt.app import server
 
         server.serve(settings, host, port, workers, click.echo)
 

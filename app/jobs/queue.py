@@ -11,10 +11,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.orm import Session, aliased
 
+from webbamt.app.db import quotas
 from webbamt.app.db.engine import changed, clock
 from webbamt.app.db.models import UNFINISHED, Job, Json, Priority, Record, Report, User, new_id
 from webbamt.app.jobs import trash
-from webbamt.app.services import quotas
 from webbamt.app.settings import Settings
 
 WAITING: Json = {

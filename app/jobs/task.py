@@ -2,13 +2,14 @@
 
 import pkgutil
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from webbamt.app.backend import Backend
 from webbamt.app.db.models import Json
+from webbamt.app.jobs.parts import Parts
 from webbamt.app.settings import Settings
 from webbamt.core.base.progress import Progress, silent
 
@@ -51,9 +52,11 @@ class Task:
 
     def spread(self, kind: str, parts: list[Json], progress: Progress = silent) -> list[Json]:
         """Run the body `kind` on each of `parts`, here and on idle workers, and give the results in order."""
-        from webbamt.app.jobs.parts import spread
 
-        return spread(self, kind, parts, progress)
+        def run(inputs: Json) -> Json:
+            return BODIES[kind](replace(self, inputs=inputs, progress=silent))
+
+        return Parts(self.backend, self.job_id, self.claim, kind, run).spread(parts, progress)
 
 
 Body = Callable[[Task], dict[str, Any]]

@@ -6,8 +6,8 @@ from fastapi.responses import HTMLResponse
 from webbamt.app.db.models import Dataset, Network
 from webbamt.app.errors import NotFound
 from webbamt.app.examples import EXAMPLES
-from webbamt.app.pages.rendering import render
 from webbamt.app.web.dependencies import Mine, TheBackend, workspace
+from webbamt.app.web.rendering import render
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.io.formats.catalog import FORMATS
 

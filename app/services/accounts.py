@@ -15,10 +15,10 @@ from sqlalchemy.orm import Session
 
 from webbamt.app.backend import Backend
 from webbamt.app.db.models import Record, SignInAttempt, Token, User
+from webbamt.app.db.quotas import lock_user
 from webbamt.app.errors import Conflict, Forbidden, NotFound, NotSignedIn, TooMany
 from webbamt.app.jobs import trash
 from webbamt.app.services import tokens
-from webbamt.app.services.quotas import lock_user
 from webbamt.core.base.errors import InputError
 
 OWNER = "owner"

@@ -13,9 +13,9 @@ from sqlalchemy.orm import Session
 from webbamt.app.backend import Backend
 from webbamt.app.db.engine import changed
 from webbamt.app.db.models import Token, TokenKind, User
+from webbamt.app.db.quotas import lock_user
 from webbamt.app.errors import NotFound, TooMany
 from webbamt.app.jobs.trash import DAY
-from webbamt.app.services.quotas import lock_user
 
 
 def _digest(secret: str) -> str:

@@ -11,10 +11,10 @@ from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 
 from webbamt.app.backend import Backend
+from webbamt.app.db import quotas
 from webbamt.app.db.models import UNFINISHED, Job, Json, Output, Priority, Record, Report, User, new_id
 from webbamt.app.errors import Conflict, NotFound
 from webbamt.app.jobs import queue, trash
-from webbamt.app.services import quotas
 from webbamt.app.settings import Settings
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
 
 from webbamt.app.errors import Refusal, outage
-from webbamt.app.pages import error_page
+from webbamt.app.web.rendering import error_page
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.plain import explain, fault_text, first_faults
 

@@ -5,7 +5,7 @@ from kombu.exceptions import OperationalError
 from tests.support.jobs import TINY, ended, start, workspace
 from tests.support.servers import redis_server, self_signed
 from tests.support.service import running_service
-from webbamt.app.jobs.broker import Broker, EmbeddedTransport
+from webbamt.app.broker import Broker, EmbeddedTransport
 from webbamt.app.settings import Settings
 
 
