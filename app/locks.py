@@ -1,15 +1,12 @@
 """A lock among the processes that share a data folder."""
 
-import fcntl
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 from webbamt.app.settings import Settings
 
 
-@contextmanager
-def taking_turns(settings: Settings, name: str, shared: bool = False) -> Iterator[None]:
+def taking_turns(settings: Settings, name: str) -> AbstractContextManager[object]:
     """The system lets go of the lock when its holder dies."""
-    with (settings.data_dir / f"{name}.lock").open("w") as file:
-        fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
-        yield
+    from filelock import FileLock  # slow to import, and the offline commands lock nothing
+
+    return FileLock(settings.data_dir / f"{name}.lock")

@@ -1,5 +1,6 @@
 """The web application."""
 
+import mimetypes
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from webbamt.app.web.guard import Guard
 from webbamt.app.web.problems import MEDIA_TYPE, Problem, handle_errors
 
 STATIC = Path(__file__).parent.parent / "static"
+# Browsers refuse these files under any other type, and Windows' registry often gives them another.
+STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -49,6 +52,8 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(router, prefix="/api/v1", responses={"4XX": refusal})
     app.include_router(monitoring.router)
     app.include_router(pages.router)
+    for extension, media_type in STATIC_TYPES.items():
+        mimetypes.add_type(media_type, extension)
     app.mount("/static", StaticFiles(directory=STATIC), name="static")
 
     handle_errors(app)

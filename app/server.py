@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import signal
 import socket
 import sys
 import threading
@@ -12,7 +11,8 @@ from contextlib import ExitStack
 import anyio
 import uvicorn
 
-from webbamt.app.address import publish
+from webbamt.app import processes
+from webbamt.app.address import published
 from webbamt.app.backend import Backend
 from webbamt.app.errors import Conflict
 from webbamt.app.jobs.launch import KeptWorker
@@ -59,25 +59,24 @@ def _get_ready(settings: Settings, workers: list[KeptWorker]) -> None:
     if settings.warm_up:
         threading.Thread(target=load_kernels, daemon=True).start()
     if workers:
-        workers[0].started.wait(LONGEST_START_SECONDS)
+        processes.wait(workers[0].started, LONGEST_START_SECONDS)
     if settings.warm_up and (not workers or workers[0].warm.is_set()):
-        done.wait(LONGEST_START_SECONDS)
+        processes.wait(done, LONGEST_START_SECONDS)
 
 
 def serve(settings: Settings, host: str, port: int, workers: int, announce: Callable[[str], None]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: sys.exit())
+    processes.on_stop(sys.exit)
     listener, address = _listen(host, port)
     log.info("Starting.")
     backend = Backend.migrated(settings)
-    publish(settings, address)
 
     with ExitStack() as running:
+        running.enter_context(published(settings, address))
         kept = [KeptWorker() for _ in range(workers)]
         for worker in kept:
             running.callback(worker.stop)
 
-        from webbamt.app.main import create_app
+        from webbamt.app.main import create_app  # slow, so the workers start meanwhile
 
         app = create_app(settings)
         app.openapi()  # FastAPI prepares its routes on first use, which no request should wait for.

@@ -44,13 +44,14 @@ class Storage:
 
     def move_in(self, key: str, path: Path) -> None:
         """Store a finished file, without copying it where that can be avoided."""
-        with path.open("rb") as file:
-            if self.is_local and path.stat().st_dev == Path(self.root).stat().st_dev:
-                os.fsync(file.fileno())
-                Path(self._path(key)).parent.mkdir(parents=True, exist_ok=True)
-                shutil.move(path, self._path(key))
-            else:
+        # Windows syncs only a file that is open for writing, and moves only one that is closed.
+        with path.open("r+b") as file:
+            if not self.is_local or path.stat().st_dev != Path(self.root).stat().st_dev:
                 self.write(key, file)
+                return
+            os.fsync(file.fileno())
+        Path(self._path(key)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(path, self._path(key))
 
     def open(self, key: str) -> Any:
         """A seekable pyarrow file, to use in a `with` block."""

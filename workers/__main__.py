@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import socket
 import sys
 import threading
@@ -10,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from webbamt.app import processes
 from webbamt.app.backend import Backend
 from webbamt.app.broker import LANES, TASK
 from webbamt.app.logs import start_logging
@@ -59,7 +59,7 @@ class Worker:
 
     def __init__(self, backend: Backend, attached: bool) -> None:
         self.backend = backend
-        self.attached = attached
+        self._pipes = processes.take_pipes() if attached else None
         self.stopping = threading.Event()
         self._failed = False
         on_compile = partial(self._tell, "compiling")
@@ -68,9 +68,8 @@ class Worker:
         self._warm = main.has_warmed
 
     def _tell(self, news: str) -> None:
-        if self.attached:
-            with suppress(BrokenPipeError):
-                print(news, flush=True)
+        if self._pipes:
+            processes.send_line(self._pipes.outgoing, news)
 
     def _vital(self, *steps: Callable[[], object]) -> None:
         """Run the steps in a thread whose end is the end of the worker."""
@@ -101,8 +100,8 @@ class Worker:
 
     def run(self) -> int:
         main, express, background = self._lanes
-        if self.attached:
-            self._vital(partial(os.read, 0, 1))
+        if self._pipes:
+            self._vital(self._pipes.incoming.read)
         self._vital(main.prepare, consumer(main))
         self._vital(consumer(express))
         self._vital(self._warm.wait, consumer(background))
@@ -110,7 +109,7 @@ class Worker:
             self._vital(partial(sweeper.repeat, chore, self.backend))
         threading.Thread(target=self._get_ready, args=[express], daemon=True).start()
 
-        self.stopping.wait()
+        processes.wait(self.stopping)
         for lane in self._lanes:
             with suppress(Exception):  # Without the database, the lease hands the job back.
                 lane.stop()
@@ -123,8 +122,7 @@ def main() -> None:
     backend = Backend.migrated(settings)
     backend.broker.prepare()
     worker = Worker(backend, attached="--attached" in sys.argv)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: worker.stopping.set())
+    processes.on_stop(worker.stopping.set)
     os._exit(worker.run())  # The consumers are blocked in their threads.
 
 

@@ -7,7 +7,6 @@ import json
 import logging
 import os
 import signal
-import sys
 import threading
 import time
 from pathlib import Path
@@ -15,6 +14,7 @@ from queue import SimpleQueue
 
 import pyarrow
 
+from webbamt.app import processes
 from webbamt.app.backend import Backend
 from webbamt.app.db.models import Job, Json
 from webbamt.app.jobs.queue import Attempt
@@ -31,20 +31,19 @@ REPORT_SECONDS = 0.1
 
 def main() -> None:
     # A signal to the whole group is for the worker, which first hands the job back.
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in processes.STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
-    replies = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
+    lines, replies = processes.take_pipes()
     writing = threading.Lock()
     commands: SimpleQueue[Json] = SimpleQueue()
     tracker: Tracker | None = None
 
     def reply(**message: object) -> None:
         with writing:
-            print(json.dumps(message), file=replies, flush=True)
+            processes.send_line(replies, json.dumps(message))
 
     def listen() -> None:
-        for line in sys.stdin:
+        for line in lines:
             commands.put(json.loads(line))
         os._exit(0)  # The worker is gone.
 
@@ -68,7 +67,7 @@ def main() -> None:
         # The first query of a process is slow, and no job should pay for it.
         db.get(Job, "")
     backend.storage  # noqa: B018
-    reply(done={})
+    reply(done={}, pid=os.getpid())
 
     while True:
         command = commands.get()

@@ -1,17 +1,15 @@
 """The worker's handle on a child process."""
 
 import json
-import os
 import signal
-import subprocess
 import threading
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 import psutil
 
+from webbamt.app import processes
 from webbamt.app.db.models import Json
-from webbamt.app.jobs.launch import module_command
 
 
 class ChildDied(Exception):
@@ -20,11 +18,7 @@ class ChildDied(Exception):
 
 class Child:
     def __init__(self, nice: int) -> None:
-        self._process = subprocess.Popen(
-            module_command("webbamt.workers.child"), stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        )
-        with suppress(OSError):  # Before it starts threads, which inherit this.
-            os.setpriority(os.PRIO_PROCESS, self._process.pid, max(nice, os.nice(0)))
+        self._process = processes.start("webbamt.workers.child", nice=nice)
         self._watched = psutil.Process(self._process.pid)
         self._replies: SimpleQueue[Json | None] = SimpleQueue()
         self.is_warm = False
@@ -39,10 +33,9 @@ class Child:
         self._replies.put(None)
 
     def send(self, **command: object) -> None:
+        """If the child has died, the next `receive` says so."""
         assert self._process.stdin
-        with suppress(BrokenPipeError):  # The next `receive` tells of the death.
-            self._process.stdin.write(json.dumps(command).encode() + b"\n")
-            self._process.stdin.flush()
+        processes.send_line(self._process.stdin, json.dumps(command))
 
     def receive(self, timeout: float | None = None) -> Json:
         """The next reply, which is empty if the time ran out."""
@@ -53,6 +46,9 @@ class Child:
         if reply is None:
             code = self._process.wait()
             raise ChildDied(signal.strsignal(-code) if code < 0 else f"exit code {code}")
+        if "pid" in reply:  # In a virtual environment on Windows, the process that we start only launches it.
+            with suppress(psutil.Error):
+                self._watched = psutil.Process(reply["pid"])
         return reply
 
     @property
@@ -66,5 +62,7 @@ class Child:
         return 0
 
     def kill(self) -> None:
+        with suppress(psutil.Error):
+            self._watched.kill()
         self._process.kill()
         self._process.wait()

@@ -3,6 +3,8 @@
 import atexit
 import errno
 import gc
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -40,6 +42,14 @@ COMMANDS = {
 
 
 class Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        """Text comes in and goes out the same on every system."""
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+                stream.reconfigure(encoding="utf-8", errors=stream.errors, newline="\n")
+        # Or on Windows, click would take *, ~, $ and % in a label for a pattern or a variable.
+        return super().main(*args, **options, windows_expand_args=False)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -64,7 +74,8 @@ class Commands(click.Group):
         except OSError as error:
             if error.errno == errno.EPIPE:  # click ends quietly when the reader of a pipe has had enough
                 raise
-            place = f"{error.filename}: " if error.filename else ""
+            file = error.filename2 or error.filename  # of a move, the name that the user gave
+            place = f"{file}: " if file else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from None
 
 

@@ -1,6 +1,5 @@
 """The commands that run and look after the service. Each imports what it needs, so that help is quick."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -75,12 +74,12 @@ def serve(host: str, port: int, workers: int) -> None:
 @click.command()
 def worker() -> None:
     """Run one more worker, on this or another machine."""
-    from webbamt.app.jobs.launch import module_command
+    from webbamt.app.jobs.launch import become_worker
 
     with _backend() as backend:
         backend.storage.check()
-    command = module_command("webbamt.workers")
-    os.execv(command[0], command)
+        backend.engine.dispose()
+    become_worker()
 
 
 @click.command()

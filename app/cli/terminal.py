@@ -1,7 +1,9 @@
 """Files, notes and progress, as every offline command handles them."""
 
+import errno
 import io
 import json
+import os
 import secrets
 import shutil
 import sys
@@ -92,11 +94,24 @@ def table_format(output: Path | None) -> TableFormat:
 
 
 @contextmanager
+def _standard_output() -> Iterator[IO[bytes]]:
+    try:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        if os.name != "nt" or error.errno != errno.EINVAL or error.filename:
+            raise
+        # This is Windows' error for a pipe whose reader has had enough. It would recur at the last flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from error
+
+
+@contextmanager
 def writing_to(output: Path | None, *inputs: Path) -> Iterator[IO[bytes]]:
     """A file that takes its name only once it is whole. Open it first, to find a wrong path early."""
     if output is None or output == STANDARD:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        with _standard_output() as file:
+            yield file
         return
     if output.exists() and not output.is_file():  # a pipe or a device cannot be replaced
         with output.open("wb") as file:

@@ -1,19 +1,22 @@
-"""Starting workers. The app knows them only as a command."""
+"""Starting workers. The app knows them only by their module's name."""
 
 import logging
+import runpy
 import subprocess
-import sys
 import threading
+
+from webbamt.app import processes
 
 log = logging.getLogger(__name__)
 
 RESTART_SECONDS = 1
 STOP_SECONDS = 10
+WORKER = "webbamt.workers"
 
 
-def module_command(module: str) -> list[str]:
-    # -P keeps a folder named `app` or `core` in the current directory from being imported.
-    return [sys.executable, "-P", "-m", module]
+def become_worker() -> None:
+    """Run a worker in this process, until it is stopped."""
+    runpy.run_module(WORKER, run_name="__main__")
 
 
 class KeptWorker:
@@ -33,9 +36,8 @@ class KeptWorker:
         threading.Thread(target=self._keep, daemon=True).start()
 
     def _start(self) -> subprocess.Popen[bytes]:
-        command = [*module_command("webbamt.workers"), "--attached"]
         # In a group of its own, so that Ctrl-C does not look like a crash.
-        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
+        return processes.start(WORKER, "--attached", own_group=True)
 
     def _keep(self) -> None:
         while True:
@@ -54,7 +56,8 @@ class KeptWorker:
     def stop(self) -> None:
         with self._lock:
             self._stopping.set()
-        self._process.terminate()
+        assert self._process.stdin
+        self._process.stdin.close()
         try:
             self._process.wait(STOP_SECONDS)
         except subprocess.TimeoutExpired:

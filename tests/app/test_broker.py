@@ -4,7 +4,7 @@ from kombu.exceptions import OperationalError
 
 from tests.support.jobs import TINY, ended, start, workspace
 from tests.support.servers import redis_server, self_signed
-from tests.support.service import running_service
+from tests.support.service import WINDOWS, running_service
 from webbamt.app.broker import Broker, EmbeddedTransport
 from webbamt.app.settings import Settings
 
@@ -22,7 +22,7 @@ def test_jobs_run_in_an_oddly_named_folder_beside_another_programs_celery(tmp_pa
         monkeypatch.setenv(f"CELERY_{name}", f"sqla+sqlite:///{tmp_path}/theirs.sqlite")
     for name in ("CONFIG_MODULE", "LOADER"):
         monkeypatch.setenv(f"CELERY_{name}", "their_project.celery")
-    folder = tmp_path / "a%20b;c?d=e#f+g@h [é]"
+    folder = tmp_path / "a%20b;c?d=e#f+g@h [é]".replace("?", "" if WINDOWS else "?")
     with running_service(folder, **TINY) as server:
         mine = workspace(server.backend)
         record = ended(mine, start(mine, "echo"))

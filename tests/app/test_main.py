@@ -1,5 +1,6 @@
 """Every route of the app: who gets nothing from it, and that no input makes it fail."""
 
+import mimetypes
 import os
 import re
 
@@ -92,6 +93,14 @@ def test_an_anonymous_caller_gets_nothing(local, headers):
             assert reply.status_code == 401 or sent_to_sign_in, (method, path)
 
 
+def test_scripts_keep_their_type_whatever_the_system_calls_them(tmp_path):
+    mimetypes.add_type("text/plain", ".js")
+    with local_service(tmp_path) as service:
+        assert (
+            service.client.get("/static/js/lib/api.js").headers["content-type"].startswith("text/javascript")
+        )
+
+
 def test_another_user_gets_nothing(local):
     before = [local.client.get(f"/api/v1/{kind}").json() for kind in local.owners]
     for method, path in routes(local):
@@ -120,6 +129,7 @@ def test_another_users_id_is_no_use_beside_ones_own(local):
         assert not api.get(path).json().get("items")
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(local, monkeypatch):
     import schemathesis
 

@@ -5,5 +5,6 @@ from webbamt.app.settings import Settings
 
 
 def test_the_documented_settings_are_those_that_exist():
-    documented = set(re.findall(r"^\| `WEBBAMT_(\w+)`", (ROOT / "docs/limits.md").read_text(), re.MULTILINE))
+    page = (ROOT / "docs/limits.md").read_text("utf-8")
+    documented = set(re.findall(r"^\| `WEBBAMT_(\w+)`", page, re.MULTILINE))
     assert documented == {name.upper() for name in Settings.model_fields} | {"THREADS"}

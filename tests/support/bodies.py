@@ -3,12 +3,22 @@
 import ctypes
 import errno
 import os
-import signal
+import sys
 import time
 from pathlib import Path
 
+import psutil
+
 from webbamt.app.jobs.task import job
 from webbamt.core.base.errors import InputError
+
+
+def hold_the_interpreter():
+    """A C call that keeps the interpreter's lock, as the worst of kernels would."""
+    if sys.platform == "win32":
+        ctypes.PyDLL("kernel32").Sleep(600_000)
+    else:
+        ctypes.PyDLL(None).sleep(600)
 
 
 @job("echo")
@@ -20,7 +30,7 @@ def echo(task):
     (task.folder / "claim").write_text(task.claim + " " * task.inputs.get("padding", 0))
     if task.inputs.get("report"):
         task.then_report("echo", {})
-    return {"claim": task.claim, "pid": os.getpid(), "nice": os.nice(0)} | task.inputs
+    return {"claim": task.claim, "pid": os.getpid(), "nice": psutil.Process().nice()} | task.inputs
 
 
 @job("copy")
@@ -40,21 +50,20 @@ def gate(task):
 
 @job("stuck")
 def stuck(task):
-    """Sits in a C call that holds the interpreter's lock, as the worst of kernels would."""
     task.progress(str(os.getpid()), 0.1)
     time.sleep(0.3)
-    ctypes.PyDLL(None).sleep(600)
+    hold_the_interpreter()
 
 
 @job("greedy")
 def greedy(task):
     task.held = b"x" * task.inputs["bytes"]
-    ctypes.PyDLL(None).sleep(600)
+    hold_the_interpreter()
 
 
 @job("poison")
 def poison(task):
-    os.kill(os.getpid(), signal.SIGKILL)
+    psutil.Process().kill()
 
 
 @job("raise")

@@ -2,11 +2,13 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 
 import httpx
@@ -24,6 +26,7 @@ from webbamt.workers.progress import Tracker
 
 ROOT = Path(__file__).parents[2]
 WEBBAMT = [sys.executable, "-c", "from webbamt.app.cli import main; main()"]
+WINDOWS = sys.platform == "win32"
 
 
 def until(condition, seconds=90):
@@ -152,7 +155,10 @@ class Server:
 
     def spawn(self, *arguments):
         with self.log.open("a") as log:
-            process = psutil.Popen([*WEBBAMT, *arguments], env=self.environment, stdout=log, stderr=log)
+            flags = subprocess.CREATE_NEW_PROCESS_GROUP if WINDOWS else 0  # for `stop`
+            process = psutil.Popen(
+                [*WEBBAMT, *arguments], env=self.environment, stdout=log, stderr=log, creationflags=flags
+            )
         self.started.append(process)
         return process
 
@@ -182,13 +188,20 @@ class Server:
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
+    def stop(self, process):
+        """Ask one of the started processes to end, and give its exit code."""
+        process.send_signal(signal.CTRL_BREAK_EVENT if WINDOWS else signal.SIGTERM)
+        return process.wait(30)
+
     def kill(self):
         """kill -9 everything that this server started."""
         for process in self.started:
             if process.poll() is None:
-                for member in [process, *process.children(recursive=True)]:
+                family = [process, *process.children(recursive=True)]
+                # All are frozen first, or one could see another die, and hand its job back.
+                for act, member in product((psutil.Process.suspend, psutil.Process.kill), family):
                     with suppress(psutil.NoSuchProcess):
-                        member.kill()
+                        act(member)
                 process.wait()
 
 

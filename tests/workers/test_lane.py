@@ -1,14 +1,13 @@
 """One real service, and what its worker does with jobs that behave and jobs that do not."""
 
 import json
-import os
 import time
 
 import psutil
 import pytest
 
 from tests.support.jobs import TINY, ended, now, pid_of, start, workspace
-from tests.support.service import running_service, until
+from tests.support.service import WINDOWS, running_service, until
 from webbamt.app.db.models import Report
 from webbamt.app.settings import MB
 
@@ -16,9 +15,8 @@ from webbamt.app.settings import MB
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     limits = {"max_job_seconds": 4, "max_express_seconds": 0.6, "max_job_memory_bytes": 400 * MB}
-    settings = (
-        limits | TINY | {"max_job_attempts": 2, "log_format": "json", "background_nice": os.nice(0) + 1}
-    )
+    nice = 1 if WINDOWS else psutil.Process().nice() + 1
+    settings = limits | TINY | {"max_job_attempts": 2, "log_format": "json", "background_nice": nice}
     with running_service(tmp_path_factory.mktemp("lane"), **settings) as server:
         yield server
 
@@ -56,7 +54,8 @@ def test_the_memory_limit(mine):
 
 def test_a_job_that_kills_its_process_fails_alone(mine):
     poison, innocent = start(mine, "poison", "long"), start(mine, "echo", "long")
-    assert "after 2 attempts: its process died each time (Killed" in ended(mine, poison).job.error
+    cause = "exit code" if WINDOWS else "Killed"
+    assert f"after 2 attempts: its process died each time ({cause}" in ended(mine, poison).job.error
     innocent = ended(mine, innocent)
     assert (innocent.status, innocent.job.attempts) == ("ready", 1)
 
@@ -64,7 +63,8 @@ def test_a_job_that_kills_its_process_fails_alone(mine):
 def test_a_report_runs_beside_users_jobs_at_a_lower_priority(mine, tmp_path):
     network = ended(mine, start(mine, "echo", report=True))
     [report], _ = mine.page(Report, parent_id=network.id)
-    assert ended(mine, report).result["nice"] > network.result["nice"]
+    lower = psutil.IDLE_PRIORITY_CLASS if WINDOWS else network.result["nice"] + 1
+    assert ended(mine, report).result["nice"] == lower != network.result["nice"]
 
     slow = start(mine, "gate", "background", open=str(tmp_path / "open"))
     pid_of(mine, slow)
@@ -93,8 +93,17 @@ def test_stopping_hands_the_job_back_and_leaves_no_process(server, mine):
     record = start(mine, "stuck", "long")
     pid_of(mine, record)
     family = server.process.children(recursive=True)
-    server.process.terminate()
-    assert server.process.wait(30) == 0
+    assert server.stop(server.process) == 0
     assert [member for member in family if member.is_running()] == []
     job = now(mine, record).job
     assert (job.status, job.attempts) == ("queued", 0)
+
+
+def test_a_worker_of_its_own_hands_its_job_back_too(tmp_path):
+    with running_service(tmp_path, workers=0, **TINY) as server:
+        mine, worker = workspace(server.backend), server.spawn("worker")
+        record = start(mine, "stuck", "long")
+        child = psutil.Process(pid_of(mine, record))
+        assert server.stop(worker) == 0
+        job = now(mine, record).job
+        assert (job.status, job.attempts, child.is_running()) == ("queued", 0, False)

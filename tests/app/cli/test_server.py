@@ -65,10 +65,12 @@ def test_a_port_in_use_is_named(run):
 
 
 def test_a_link_names_only_a_service_that_runs(run, tmp_path):
-    with running_service(tmp_path, workers=0) as server, socket.create_server(("127.0.0.1", 0)) as second:
+    with running_service(tmp_path, workers=0) as server:
         assert run("user", "link").output.startswith(f"{server.url}/signin#")
-        address.publish(server.settings, f"http://127.0.0.1:{second.getsockname()[1]}")
-        second.close()
+        for port in (1, 2):
+            with address.published(server.settings, f"http://127.0.0.1:{port}"):
+                pass
+        assert len(list(tmp_path.glob("data/addresses/*.url"))) == 2
         assert run("user", "link").output.startswith(f"{server.url}/signin#")
     stopped = run("user", "link")
     assert stopped.stdout.startswith("http://127.0.0.1:8000/signin#")

@@ -54,6 +54,7 @@ CASES = {
 }
 
 
+@pytest.mark.skipif(os.name == "nt", reason="cgroups have names that no Windows folder can")
 @pytest.mark.parametrize(("cgroup", "mounts", "files", "cores", "gigabytes"), CASES.values(), ids=CASES)
 def test_threads_and_job_memory_follow_the_quota(
     tmp_path, monkeypatch, cgroup, mounts, files, cores, gigabytes
