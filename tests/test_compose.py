@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+import tomllib
 
 import httpx
 import yaml
@@ -14,6 +15,18 @@ from tests.support.service import ROOT, Server, bearer, until
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.io.reading.dataset import read_table
 from webbamt.core.learning import learn
+
+
+def test_the_image_is_built_from_all_that_the_wheel_holds():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    needed = {path.split("/")[0] for path in project["tool"]["hatch"]["build"]["only-include"]}
+    needed |= {
+        project["project"]["readme"],
+        *project["project"]["license-files"],
+        "pyproject.toml",
+        "uv.lock",
+    }
+    assert set(re.findall(r"^!(\S+)", (ROOT / ".dockerignore").read_text(), re.M)) == needed
 
 
 def test_the_services_do_the_main_job_with_files_on_s3(tmp_path):
