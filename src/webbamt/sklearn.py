@@ -66,10 +66,11 @@ class _NetworkEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _validated(self, X: AnyTable, reset: bool) -> AnyTable:
         """A DataFrame as it is, or else an array."""
-        as_it_is = isinstance(X, pd.DataFrame | pa.Table) or is_polars(X)
-        return validate_data(
-            self, X, reset=reset, skip_check_array=as_it_is, dtype=None, ensure_all_finite=False
-        )
+        if isinstance(X, pd.DataFrame | pa.Table) or is_polars(X):
+            # Before 1.9, scikit-learn does not find the names in a polars frame.
+            validate_data(self, pd.DataFrame(columns=Frame(X).names), reset=reset, skip_check_array=True)
+            return X
+        return validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
 
     def _features(self, X: AnyTable, reset: bool) -> dict[str, pd.Series]:
         """By node name. As elsewhere in scikit-learn, columns are matched by position."""

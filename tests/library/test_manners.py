@@ -15,6 +15,7 @@ def run(script):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
 def test_importing_the_package_loads_nothing_and_using_it_changes_nothing():
     run("""
 import sys, webbamt

@@ -22,6 +22,7 @@ def run(tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_the_readme(run, tmp_path):
     names = run("README.md")
     assert names["answer"].marginals["species"].probabilities["Gentoo"] > 0.9
@@ -31,12 +32,14 @@ def test_the_readme(run, tmp_path):
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_the_reference(run):
     names = run("docs/python.md")
     assert names["refitted"].compare(names["classic"]).distance == 0
     assert names["search"].best_score_ > 0.95
 
 
+@pytest.mark.slow
 def test_the_tutorial_is_stored_clean_and_shows_what_it_says(tmp_path, monkeypatch):
     notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", 4)
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)

@@ -45,6 +45,7 @@ def labelled(fruit):
     return table.drop(columns="fruit"), table["fruit"]
 
 
+@pytest.mark.slow
 def test_cross_validation_takes_a_mixed_frame_with_blanks_in_several_processes(labelled):
     scores = cross_val_score(NetworkClassifier(), *labelled, cv=2, scoring="roc_auc", n_jobs=2)
     assert scores.min() > 0.97

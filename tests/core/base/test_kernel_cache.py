@@ -12,6 +12,7 @@ RUN = "from webbamt.core.outer import outer; print(outer(), outer.stats.cache_hi
 
 
 @pytest.mark.parametrize("cache_folder", ["", "kernels"], ids=["beside the code", "NUMBA_CACHE_DIR"])
+@pytest.mark.slow
 def test_a_change_in_a_called_kernel_takes_effect_and_leaves_no_stale_file(tmp_path, cache_folder):
     core = tmp_path / "webbamt/core"
     shutil.copytree(ROOT / "core/base", core / "base", ignore=shutil.ignore_patterns("__pycache__"))

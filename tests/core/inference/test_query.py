@@ -199,6 +199,7 @@ def test_states_given_observed_numbers_are_exact_under_any_model():
         ({"z": 23, "flag": "s0"}, {"z": 23, "flag": 0}),
     ],
 )
+@pytest.mark.slow
 def test_sampled_answers_match_integration_within_their_error(evidence, grid):
     result = ask(known.bent(), evidence=evidence)
     masses, xs, _ = known.bent_grid(**grid)

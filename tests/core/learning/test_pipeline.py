@@ -70,6 +70,7 @@ def fingerprint():
     return digest.hexdigest()
 
 
+@pytest.mark.slow
 def test_the_network_and_the_sample_ignore_threads_and_hash_seed():
     expected = fingerprint()
     command = [

@@ -209,6 +209,7 @@ def test_the_smallest_tables(name, rows, sizes):
         assert math.isfinite(value(table, learned(table, score=name, search=search), name))
 
 
+@pytest.mark.slow
 def test_ties_fall_alike_with_any_threads_and_hash_seed():
     script = (
         "from tests.support.structure import *\n"
