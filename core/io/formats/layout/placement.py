@@ -50,7 +50,7 @@ def lay_out(
         return Layout(flows[0], diagram.sizes)
     flow, order, layers, shared, extents, _, room = choose_layers(diagram, frame, tiers, flows)
     order = order[np.argsort(layers[order], kind="stable")]
-    starts = np.cumulative_sum(np.bincount(layers), include_initial=True)
+    starts = np.append(0, np.bincount(layers).cumsum())
     neighbours, breadths = _neighbours(diagram), extents[:, 1].copy()
     across = _barycentres(order, starts, neighbours, breadths, room[1])
     pitch = thicknesses(layers, extents).mean()
