@@ -31,8 +31,10 @@ _BLOCK = 256
 _ROW_CURVATURE, _INTERCEPT_RIDGE = 0.25, 0.01
 """The ridge for each row of smoothing: p(1 - p) at its greatest. Intercepts get only enough to stay finite.
 """
-_MEMORY, _MAX_ITERATIONS, _ARMIJO = 8, 200, 1e-4
+_MAX_ITERATIONS, _ARMIJO = 200, 1e-4
 """The usual settings of L-BFGS and of its backtracking line search."""
+_MEMORY, _MEMORY_CELLS = 30, 8 * MAX_COEFFICIENTS
+"""The most steps that L-BFGS keeps, and their entries. Only they tell it how the states are coupled."""
 _DAMPING = 0.7
 """The Hessian blocks ignore that one state's gain is the others' loss. For two states that doubles a step."""
 _MAX_STEP = 10
@@ -75,14 +77,13 @@ class Logit(Conditional):
         if previous is None:
             start = np.zeros((starts[-1], family.schema[0].size))
             start[0] = np.log(np.bincount(states, family.weights, start.shape[1]) + 0.01)
-            start[0] -= start[0].mean()
         else:
             start = previous.copy()
             start[0] += centres @ start[slopes]
             start[slopes] *= spreads[:, None]
         ridge = np.full((starts[-1], 1), MIN_RIDGE + options.smoothing * _ROW_CURVATURE)
         ridge[0] = MIN_RIDGE + min(options.smoothing, 1) * _INTERCEPT_RIDGE
-        fitted = _minimise((sizes, starts, parents, states, family.weights), start, ridge)
+        fitted = _minimise((sizes, starts, parents, states, family.weights), _centred(start), ridge)
         fitted[slopes] /= spreads[:, None]
         fitted[0] -= centres @ fitted[slopes]
         return cls(sizes=tuple(sizes.tolist()), coefficients=fitted)
@@ -137,6 +138,15 @@ def _starts(sizes: Ints) -> Ints:
     return np.cumsum(np.append(1, np.maximum(sizes, 1)))
 
 
+def _centred(coefficients: Floats) -> Floats:
+    """A feature's mean over the states changes no probability, so the ridge puts it at 0.
+
+    The Hessian blocks cannot see that, and a search that left this subspace would be slow to come back.
+    """
+    centred: Floats = coefficients - coefficients.mean(axis=1, keepdims=True)
+    return centred
+
+
 def _minimise(data: tuple[Ints, Ints, Floats, Ints, Floats], point: Floats, ridge: Floats) -> Floats:
     """L-BFGS (Nocedal 1980) on the penalised loss, preconditioned by each state's Hessian block.
 
@@ -151,17 +161,16 @@ def _minimise(data: tuple[Ints, Ints, Floats, Ints, Floats], point: Floats, ridg
         gradient[-1] = -gradient.sum(axis=0)
         return loss + 0.5 * float((ridge * at * at).sum()), gradient.T + ridge * at, blocks
 
-    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
+    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=min(_MEMORY, _MEMORY_CELLS // point.size))
     loss, gradient, blocks = evaluate(point, True)
     for iteration in range(1, _MAX_ITERATIONS):
         if blocks.size:
             precondition = _preconditioner(blocks, ridge, diagonal)
-            history.clear()
         direction, shares = gradient.copy(), []
         for step, change, product in reversed(history):
             shares.append(np.vdot(step, direction) / product)
             direction -= shares[-1] * change
-        direction = precondition(direction) * (0.5 if count == 2 else _DAMPING)
+        direction = _centred(precondition(direction)) * (0.5 if count == 2 else _DAMPING)
         for (step, change, product), share in zip(history, reversed(shares), strict=True):
             direction += step * (share - np.vdot(change, direction) / product)
         expected_gain = float(np.vdot(gradient, direction))

@@ -4,7 +4,7 @@ from sklearn.linear_model import LogisticRegression
 
 from tests.support.tables import label, number, table
 from webbamt.core.base.options import LearnOptions
-from webbamt.core.nodes.logit import Logit
+from webbamt.core.nodes.logit import MIN_RIDGE, Logit
 
 PLAIN = LearnOptions(smoothing=0)
 
@@ -29,3 +29,16 @@ def test_logit_stays_finite_when_the_states_separate():
     x = np.arange(50.0)
     family = table((label("y", 3), x > 20), (number("x"), x))
     assert np.exp(Logit.fit(family, PLAIN).log_probability(family.cells)).min() > 0.9
+
+
+@pytest.mark.parametrize("smoothing", [0, 1])
+def test_logit_reaches_the_optimum_when_a_number_separates_many_states(smoothing):
+    y = np.random.default_rng(0).choice(16, 3000, p=np.arange(1, 17) / 136)
+    family = table((label("y", 16), y), (number("x"), y.astype(float)))
+    fitted = Logit.fit(family, LearnOptions(smoothing=smoothing))
+    # scikit-learn has one ridge for all, so the intercept is a feature, scaled to get its own.
+    ridge, intercept_ridge = MIN_RIDGE + smoothing / 4, MIN_RIDGE + smoothing / 100
+    design = np.column_stack([np.full(len(y), (ridge / intercept_ridge) ** 0.5), (y - y.mean()) / y.std()])
+    oracle = LogisticRegression(C=1 / ridge, fit_intercept=False, solver="newton-cholesky", tol=1e-10)
+    expected = np.log(oracle.fit(design, y).predict_proba(design)[np.arange(len(y)), y])
+    assert fitted.log_probability(family.cells).sum() == pytest.approx(expected.sum(), abs=3)
