@@ -15,6 +15,7 @@ from numba.core import event
 from webbamt.core.base.blas import limit_this_thread, single_threaded_blas
 from webbamt.core.base.kernel_cache import KernelCache
 from webbamt.core.base.resources import cpu_count
+from webbamt.core.base.warning_filters import guarded_warnings
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -75,8 +76,8 @@ def _pool(size: int) -> ThreadPoolExecutor:
 
 @contextmanager
 def computation() -> Iterator[None]:
-    """What every entry point runs under: BLAS has one thread, and Ctrl-C is a KeyboardInterrupt."""
-    with single_threaded_blas(), _unwrapping_interrupts():
+    """What every entry point runs under: one BLAS thread, guarded warnings, Ctrl-C as a KeyboardInterrupt."""
+    with single_threaded_blas(), guarded_warnings(), _unwrapping_interrupts():
         yield
 
 

@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+import warnings
 
+import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -32,6 +34,16 @@ webbamt.learn(webbamt.example("penguins"), preset="classic").sample(5)
 assert state() == before
 assert not {"sklearn", "polars", "fastapi", "sqlalchemy"} & set(sys.modules)
 """)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["elastic_net", "forest"])
+def test_scikit_learns_models_leave_the_warning_filters_and_the_global_generator(monkeypatch, model):
+    monkeypatch.setenv("WEBBAMT_THREADS", "3")
+    penguins = webbamt.example("penguins")  # This loads SciPy, which adds a filter for its own warnings.
+    filters, position = list(warnings.filters), np.random.get_state()[2]
+    webbamt.learn(penguins, preset="classic", continuous=model)
+    assert (warnings.filters, np.random.get_state()[2]) == (filters, position)
 
 
 def blas_threads():

@@ -1,6 +1,5 @@
 """One sparse linear equation in all parents (Zou and Hastie 2005), with Gaussian noise."""
 
-import warnings
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -101,16 +100,16 @@ class ElasticNet(Conditional):
 
 def _regress(x: Floats, y: Floats) -> tuple[Floats, float]:
     """For standardised columns: slopes under a cross-validated penalty, and their error out of fold."""
-    from sklearn import exceptions, linear_model
+    from sklearn import linear_model
 
     if len(y) < 2 * FOLDS or not x.any():
         return np.zeros(x.shape[1]), 1.0
-    # The weakest penalties need not converge to be ruled out. A scoped filter would not be thread-safe.
-    warnings.filterwarnings("ignore", category=exceptions.ConvergenceWarning)
-    search = linear_model.ElasticNetCV(cv=FOLDS, **_PENALTIES).fit(x, y)
-    best = linear_model.ElasticNet(alpha=search.alpha_, l1_ratio=search.l1_ratio_)
+    # The weakest penalties need not converge to be ruled out. `computation` hides the warning.
+    # The seed changes no result, but without one each fit draws from NumPy's global generator.
+    search = linear_model.ElasticNetCV(cv=FOLDS, random_state=0, **_PENALTIES).fit(x, y)
 
     def predict(fold: Bools) -> Floats:
+        best = linear_model.ElasticNet(alpha=search.alpha_, l1_ratio=search.l1_ratio_, random_state=0)
         return np.asarray(best.fit(x[~fold], y[~fold]).predict(x[fold]))
 
     errors = y - out_of_fold(len(y), predict)
