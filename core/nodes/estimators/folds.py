@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from webbamt.core.base.arrays import Bools, Floats, Ints
+from webbamt.core.base.compute import parallel_map
 from webbamt.core.data.schema import Schema
 
 FOLDS = 4
@@ -31,4 +32,4 @@ def design(parents: Schema, cells: Floats) -> Floats:
 def out_of_fold(rows: int, predict: Callable[[Bools], Floats]) -> Floats:
     """Join the predictions for each fold of shuffled rows; `predict` gets the fold and fits to the rest."""
     fold = np.arange(rows) * min(FOLDS, rows) // rows
-    return np.concatenate([predict(fold == number) for number in range(fold[-1] + 1)])
+    return np.concatenate(parallel_map(lambda number: predict(fold == number), range(fold[-1] + 1)))

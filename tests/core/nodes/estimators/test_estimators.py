@@ -1,12 +1,17 @@
+import signal
+import threading
+import time
+
 import numpy as np
 import pytest
 from sklearn import ensemble, tree
 
 from tests.support.tables import label, number, table
+from webbamt.core.base.compute import parallel_map
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.nodes.estimators.elastic_net import ElasticNet
 from webbamt.core.nodes.estimators.ensembles import Boosted, Forest, Tree
-from webbamt.core.nodes.estimators.folds import design
+from webbamt.core.nodes.estimators.folds import design, out_of_fold
 from webbamt.core.nodes.estimators.growing import grow
 
 PARENTS = (label("group", 3), number("x"))
@@ -84,3 +89,24 @@ def test_trees_that_would_loop_or_read_out_of_range_are_refused(field, value):
     getattr(trees, field).flat[0] = value
     with pytest.raises(ValueError, match=r"\w"):
         trees.check(PARENTS, 1)
+
+
+def test_ctrl_c_stops_another_threads_cross_validation(monkeypatch):
+    monkeypatch.setenv("WEBBAMT_THREADS", "2")
+    both, finished = threading.Barrier(2, timeout=30), []
+
+    def slow_fit(fold):
+        time.sleep(0.01)
+        return np.zeros(fold.sum())
+
+    def node(_):
+        both.wait()
+        if threading.current_thread() is threading.main_thread():
+            signal.raise_signal(signal.SIGINT)
+        for _ in range(100):
+            out_of_fold(8, slow_fit)
+        finished.append(True)
+
+    with pytest.raises(KeyboardInterrupt):
+        parallel_map(node, range(2))
+    assert not finished
