@@ -80,12 +80,16 @@ class _NetworkEstimator(BaseEstimator):  # type: ignore[misc]
             self._names = list(columns) if named else [f"x{place}" for place in range(len(columns))]
         return dict(zip(self._names, columns.values(), strict=True))
 
-    def _learn(self, columns: dict[str, pd.Series], choices: dict[str, dict[str, Any]]) -> None:
+    def _learn(
+        self, columns: dict[str, pd.Series], choices: dict[str, dict[str, Any]], target: str | None = None
+    ) -> None:
         """`choices` are reading options by column, which the user's own overrule."""
         reading = arguments.read_options(self.read_options).model_dump(exclude_unset=True)
         given = reading.get("columns", {})
         reading["columns"] = given | {name: choices[name] | given.get(name, {}) for name in choices}
         options = dict(self._options)
+        if target and (chosen := arguments.learn_options(options).columns) and target not in chosen:
+            options["columns"] = [*chosen, target]
         if self.random_state is not None:
             whole = isinstance(self.random_state, int | np.integer)
             options["seed"] = (
@@ -106,7 +110,8 @@ class _NetworkPredictor(_NetworkEstimator):
         self.target_name_ = arguments.name_of("" if name is None else name) or "y"
         while self.target_name_ in features:
             self.target_name_ += "_"
-        self._learn(features | {self.target_name_: pd.Series(target)}, {self.target_name_: choices})
+        columns = features | {self.target_name_: pd.Series(target)}
+        self._learn(columns, {self.target_name_: choices}, self.target_name_)
 
     def _target(self, y: Any, dtype: Any) -> NDArray[Any]:
         if y is None:

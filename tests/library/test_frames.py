@@ -84,6 +84,13 @@ def test_every_spelling_of_a_blank_is_one():
     ]
 
 
+def test_a_dict_of_single_values_is_one_row(network, fruit):
+    row = fruit.dropna().iloc[0].to_dict()
+    pd.testing.assert_frame_equal(
+        network.predict(row, "fruit"), network.predict(pd.DataFrame([row]), "fruit")
+    )
+
+
 def test_one_cell_is_enough():
     assert webbamt.learn(pd.DataFrame({"x": [1.5]})).sample(2)["x"].tolist() == [1.5, 1.5]
 
@@ -92,6 +99,7 @@ def test_one_cell_is_enough():
     ("table", "message"),
     [
         (pd.DataFrame(), "no rows"),
+        ({"a": [1, 2], "b": [1]}, "This dict is no table: .* same length"),
         (pd.DataFrame({"a": []}), "no rows"),
         (pd.DataFrame(index=range(3)), "no rows"),
         (pd.DataFrame({"a": pd.Series(["\ud800", "b"], dtype=object)}), "'a' holds text that is not valid"),

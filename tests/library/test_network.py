@@ -123,6 +123,11 @@ def test_a_row_of_a_frame_is_evidence(network, fruit):
     assert network.query(evidence={"colour": {"red", "green"}}).log_evidence == pytest.approx(0)
 
 
+def test_evidence_takes_an_infinite_end_and_bytes(network):
+    expected = network.query("fruit", {"weight": {"min": 150}, "colour": "red"})
+    assert network.query("fruit", {"weight": {"min": 150, "max": np.inf}, "colour": b"red"}) == expected
+
+
 def test_an_answer_is_a_table_in_a_notebook_and_its_text_stays_text():
     table = pd.DataFrame({"<b>": ["<i>", "x"] * 20, "n": np.arange(40) * 1.5})
     answer = webbamt.learn(table, preset="classic").query(evidence={"n": {"min": 10}})
@@ -186,6 +191,8 @@ def test_a_copy_is_the_same_network(network):
         (lambda n, t: webbamt.example("pengiuns"), "Did you mean 'penguins'"),
         (lambda n, t: n.query("fruit", evidence={"colour": "blue"}), "Its states are"),
         (lambda n, t: n.query(do={"colour": None}), "do.colour"),
+        (lambda n, t: n.query(evidence=t[:1]), "one row such as .* not a DataFrame"),
+        (lambda n, t: n.sample(do=["colour"]), "`do` takes a dict"),
         (lambda n, t: n.sample(0), "rows"),
         (lambda n, t: n.predict(t, "wieght"), "Did you mean 'weight'"),
         (lambda n, t: n.describe(limit=0), "limit"),

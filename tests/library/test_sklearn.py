@@ -51,6 +51,12 @@ def test_cross_validation_takes_a_mixed_frame_with_blanks_in_several_processes(l
     assert scores.min() > 0.97
 
 
+def test_the_target_is_learned_whichever_columns_are_chosen(labelled):
+    classifier = NetworkClassifier(preset="classic", columns=["colour"]).fit(*labelled)
+    assert {node.name for node in classifier.network_.nodes} == {"colour", "fruit"}
+    assert classifier.score(*labelled) > labelled[1].value_counts(normalize=True).max()
+
+
 def test_learning_options_can_be_searched(labelled):
     grid = {"max_parents": [0, 2], "score": ["bic"]}
     search = GridSearchCV(NetworkClassifier(preset="classic", random_state=5), grid, cv=2).fit(*labelled)

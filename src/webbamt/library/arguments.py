@@ -1,5 +1,6 @@
 """Python's labels and values, as the names and values of a REST request."""
 
+import math
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from webbamt.core.api.requests import options_in
+from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.io.reading.layout import tidy_name
 from webbamt.core.io.reading.options import ReadOptions
@@ -42,16 +44,34 @@ def plain(value: Any) -> Any:
     if isinstance(value, np.floating | Decimal):
         return float(str(value))  # By way of its shortest spelling, a float32 0.1 stays 0.1.
     value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
     return value if isinstance(value, int | float | str) else str(value)
 
 
 def scenario(evidence: Values | None, do: Values | None, nodes: Collection[str]) -> dict[str, Any]:
     """A blank among the evidence is no evidence."""
-    observed, forced = (
-        {name_of(label, nodes): plain(value) for label, value in dict({} if given is None else given).items()}
-        for given in (evidence, do)
-    )
-    return {"evidence": {name: value for name, value in observed.items() if value is not None}, "do": forced}
+    observed = _by_node("evidence", evidence, nodes)
+    known = {name: _open_ended(value) for name, value in observed.items() if value is not None}
+    return {"evidence": known, "do": _by_node("do", do, nodes)}
+
+
+def _by_node(argument: str, given: Values | None, nodes: Collection[str]) -> dict[str, Any]:
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping | pd.Series):
+        raise InputError(
+            f"`{argument}` takes a dict of values by node, or one row such as `table.iloc[0]`, "
+            f"not a {type(given).__name__}."
+        )
+    return {name_of(label, nodes): plain(value) for label, value in given.items()}
+
+
+def _open_ended(finding: Any) -> Any:
+    """JSON has no infinity, so a range leaves out such an end."""
+    if not isinstance(finding, dict):
+        return finding
+    return dict(end for end in finding.items() if end not in (("min", -math.inf), ("max", math.inf)))
 
 
 def learn_options(given: Options) -> LearnOptions:

@@ -27,7 +27,7 @@ class Frame:
         self._polars = type(table) if is_polars(table) else None
         self._schema = None
         if isinstance(table, Mapping | list | np.ndarray):
-            table = pd.DataFrame(table)
+            table = _data_frame(table)
         elif isinstance(table, pd.Series):
             table = table.to_frame()
         elif not isinstance(table, pd.DataFrame):
@@ -88,6 +88,15 @@ def assembled(labels: Sequence[Hashable], columns: Iterable[pd.Series]) -> pd.Da
 
 def is_polars(table: object) -> bool:
     return type(table).__module__.startswith("polars.dataframe")
+
+
+def _data_frame(table: Any) -> pd.DataFrame:
+    """A dict of single values is one row."""
+    one_row = isinstance(table, Mapping) and table and not any(map(pd.api.types.is_list_like, table.values()))
+    try:
+        return pd.DataFrame([table] if one_row else table)
+    except ValueError as error:
+        raise InputError(f"This {type(table).__name__} is no table: {error}") from None
 
 
 def _arrow_table(table: Any) -> pa.Table:
