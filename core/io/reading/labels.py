@@ -15,7 +15,7 @@ from webbamt.core.io.reading.draft import Draft
 from webbamt.core.io.reading.entries import Entries, label_keys, marker_keys
 from webbamt.core.io.reading.markers import CERTAIN, DOUBTFUL
 from webbamt.core.io.reading.options import ColumnOptions
-from webbamt.core.io.reading.profile import Histogram
+from webbamt.core.io.reading.profile import ColumnHistogram
 
 POOL_ABOVE = 50
 # A label is rare below this count, or below this share unless it is one of the commonest.
@@ -97,7 +97,7 @@ def categorical(
     missing = tuple(markers) if chosen.missing is None else chosen.missing
     column = Column(name=name, kind="categorical", states=tuple(states), spelling=Spelling(missing=missing))
     bars = np.sort(np.argsort(-tally, kind="stable")[:BARS]).tolist()
-    histogram = Histogram(counts=tally[bars].tolist(), labels=tuple(states[bar] for bar in bars))
+    histogram = ColumnHistogram(counts=tally[bars].tolist(), labels=tuple(states[bar] for bar in bars))
     facts = {"histogram": histogram, "missing": len(cells) - int(tally.sum())}
     return Draft(name, column, cells, marker_notes(markers, chosen), {"missing": missing}, facts)
 

@@ -10,7 +10,7 @@ from webbamt.core.data.schema import Identifier
 from webbamt.core.io.reading.options import ColumnOptions, Kind, ReadOptions
 
 
-class Histogram(Plain):
+class ColumnHistogram(Plain):
     """Counts for the commonest `labels`, or for the bins between `edges` (seconds, for dates and times)."""
 
     counts: tuple[int, ...] = ()
@@ -49,7 +49,7 @@ class ColumnProfile(Plain):
     max: int | float | str | None = None
     step: float | None = Field(default=None, description="The precision; 0 for unrounded numbers.")
     missing: int = Field(default=0, description="The number of blank cells, whatever they mean.")
-    histogram: Histogram = Histogram()
+    histogram: ColumnHistogram = ColumnHistogram()
     notes: tuple[str, ...] = ()
     settings: ColumnOptions = Field(default=ColumnOptions(), description="In force, inferred or chosen.")
     doubt: Doubt | None = None

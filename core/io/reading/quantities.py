@@ -15,7 +15,7 @@ from webbamt.core.io.reading.draft import Draft
 from webbamt.core.io.reading.entries import Parsed
 from webbamt.core.io.reading.labels import marker_notes
 from webbamt.core.io.reading.options import ColumnOptions
-from webbamt.core.io.reading.profile import Choice, Doubt, Histogram
+from webbamt.core.io.reading.profile import Choice, ColumnHistogram, Doubt
 from webbamt.core.io.reading.spelling import ORDER_NAMES
 
 BINS = 20
@@ -145,16 +145,16 @@ def _is_wall(observed: Floats, end: float, inward: float) -> bool:
     return bool(last >= 5 and last * last >= 4 * before)
 
 
-def _histogram(observed: Floats, low: float, high: float, step: float) -> Histogram:
+def _histogram(observed: Floats, low: float, high: float, step: float) -> ColumnHistogram:
     """Bins of equal width. On a grid each holds the same number of steps, lest rounding show as a comb."""
     width = high / BINS - low / BINS
     if step:
         width = step * math.ceil((round((high - low) / step) + 1) / BINS)
         low -= step / 2
     if not width or not math.isfinite(high - low):
-        return Histogram(counts=(len(observed),), edges=(low, high))
+        return ColumnHistogram(counts=(len(observed),), edges=(low, high))
     counts = np.zeros(BINS, np.int64)
     for part in blocks(observed):
         counts += np.bincount(np.minimum((part - low) / width, BINS - 1).astype(np.intp), minlength=BINS)
     counts = counts[: np.flatnonzero(counts)[-1] + 1]
-    return Histogram(counts=counts.tolist(), edges=(low + width * np.arange(len(counts) + 1)).tolist())
+    return ColumnHistogram(counts=counts.tolist(), edges=(low + width * np.arange(len(counts) + 1)).tolist())
