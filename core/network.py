@@ -1,9 +1,9 @@
 """A Bayesian network: columns, a graph over them, and each column's distribution given its parents."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
-from typing import Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import numpy as np
 
@@ -86,6 +86,36 @@ class Network:
         nodes = range(len(self.schema))
         return np.array(
             parallel_map(lambda node: self.predict(node, cells).log_probability(cells[node]), nodes)
+        )
+
+    def reporting(self, **changes: Any) -> "Network":
+        """With these fields of the learning report changed."""
+        return replace(self, learning_report=self.learning_report.model_copy(update=changes))
+
+    def ordered(self, names: Sequence[str]) -> "Network":
+        """With its nodes in the order of these names, and any others last."""
+        old = [self._nodes[name] for name in names if name in self._nodes]
+        old += sorted({*range(len(self.schema))} - {*old})
+        new = np.argsort(old).tolist()
+
+        def moved(nodes: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple(new[node] for node in nodes)
+
+        missingness = tuple(
+            MissingnessModel(
+                column=new[model.column],
+                parents=moved(model.parents),
+                blank_parents=moved(model.blank_parents),
+                conditional=model.conditional,
+            )
+            for model in self.missingness
+        )
+        schema, graph = tuple(self.schema[j] for j in old), tuple(moved(self.graph[j]) for j in old)
+        network = Network(
+            schema, graph, tuple(self.conditionals[j] for j in old), missingness, self.learning_report
+        )
+        return network.reporting(
+            arcs=tuple(sorted(self.learning_report.arcs, key=lambda arc: network.node(arc.child)))
         )
 
     def intervene(self, cells: Mapping[int, float]) -> "Network":

@@ -1,7 +1,6 @@
 """From a table that has been read to a network, or to a quality report."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from webbamt.core import learning
@@ -51,8 +50,7 @@ def report(table: Table, options: LearnOptions, progress: Progress) -> Report:
 
 
 def with_notes(network: Network, notes: Sequence[str]) -> Network:
-    extended = network.learning_report.model_copy(update={"notes": (*notes, *network.learning_report.notes)})
-    return replace(network, learning_report=extended)
+    return network.reporting(notes=(*notes, *network.learning_report.notes))
 
 
 def _with_graph(schema: Schema, options: LearnOptions, arcs: Arcs, use: GraphUse) -> Plan:

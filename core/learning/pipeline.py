@@ -10,11 +10,14 @@ import numpy as np
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, portion, silent
+from webbamt.core.base.stages import map_with_progress
 from webbamt.core.data.outliers import mask_outliers
 from webbamt.core.data.schema import Schema
 from webbamt.core.data.table import Table
 from webbamt.core.graph.dag import Graph
 from webbamt.core.graph.report import EmReport, LearningReport
+from webbamt.core.learning.adequacy import is_classical
+from webbamt.core.learning.arcs import Relations, choose_arcs, is_refined
 from webbamt.core.learning.em.hidden import em_with_state_search, identifiability_notes
 from webbamt.core.learning.em.parameters import e_step
 from webbamt.core.learning.em.structural import EmRun
@@ -23,7 +26,8 @@ from webbamt.core.learning.knowledge import Knowledge
 from webbamt.core.learning.missingness import fit_missingness
 from webbamt.core.network import Network
 from webbamt.core.nodes import Conditional, has_fast_refit, requested_model
-from webbamt.core.structure import assess_arcs, find_graph, resample_graphs, score_report, summarise_bootstrap
+from webbamt.core.structure import assess_arcs, score_report, summarise_bootstrap
+from webbamt.core.structure import resample as resample_rows
 
 FINAL_COMPLETIONS = 3000
 """The budget of completed rows for the final fit, whose models cost more for each row than EM's."""
@@ -40,73 +44,78 @@ def learn(
     source: Table, options: LearnOptions, progress: Progress = silent, resample: bool = True
 ) -> Network:
     """Learn a network. Without `resample`, the bootstrap is left to the caller; see `with_bootstrap`."""
-    masked = mask_outliers(source, options)
-    knowledge = Knowledge.of(masked.table.schema, options)
+    validate(source.schema, options)
     if not source.total:
         raise InputError("The table has no rows to learn from.")
-    timings: dict[str, float] = {}
+    resamples, timings = options.bootstrap if resample else 0, _Timings()
+    share, masked = learning_share(resamples), mask_outliers(source, options)
+    # Ties go by the names of the columns, so that their order in the table changes nothing.
+    by_name = sorted(range(len(source.schema)), key=lambda column: source.schema[column].name)
+    written = replace(source, schema=masked.table.schema).select(by_name)
+    cleaned = masked.table.select(by_name) if masked.notes else written
+    network = _learn(written, cleaned, options, portion(progress, 0, share), timings)
+    network = network.ordered([column.name for column in source.schema])
+    notes = (*masked.notes, *network.learning_report.notes)
+    network = network.reporting(notes=notes, suspect_shares=masked.suspect_shares)
+    if resamples:
+        with timings.of("bootstrap"):
+            graphs = resampled_graphs(source, network, range(resamples), portion(progress, share, 1))
+            network = with_bootstrap(network, graphs)
+    return network.reporting(timings=dict(timings))
 
+
+class _Timings(dict[str, float]):
     @contextmanager
-    def timing(stage: str) -> Iterator[None]:
+    def of(self, stage: str) -> Iterator[None]:
         start = time.perf_counter()
         yield
-        timings[stage] = time.perf_counter() - start
+        self[stage] = time.perf_counter() - start
 
-    resamples = options.bootstrap if resample else 0
-    share = learning_share(resamples)
-    whole, progress = progress, portion(progress, 0, share)
-    written = knowledge.arrange(replace(source, schema=masked.table.schema))
+
+def _learn(
+    written: Table, source: Table, options: LearnOptions, progress: Progress, timings: _Timings
+) -> Network:
+    """`source` is the table as `written`, but with its gross errors blank."""
+    # The default graph is a function of the table alone. A hidden variable needs its random starts.
+    searching = (
+        options.model_copy(update={"seed": 0}) if options.free_structure and not options.hidden else options
+    )
+    knowledge = Knowledge.of(source.schema, searching)
+    same, written = written is source, knowledge.arrange(written)
     knowledge.check_rows(written)
-    table = completed = knowledge.arrange(masked.table) if masked.notes else written
-    run, notes = None, [*knowledge.notes, *masked.notes]
+    table = completed = written if same else knowledge.arrange(source)
+    run, notes = None, list(knowledge.notes)
     if table.missing.any():
-        with timing("em"):
-            numbered = replace(masked.table, origins=np.arange(source.rows))
-            run = em_with_state_search(numbered, options, portion(progress, 0, 0.5))
-            knowledge = _resolved(numbered.schema, options, run.network)
+        with timings.of("em"):
+            numbered = replace(source, origins=np.arange(source.rows))
+            run = em_with_state_search(numbered, searching, portion(progress, 0, 0.4))
+            knowledge = _resolved(numbered.schema, searching, run.network)
             table = knowledge.arrange(numbered)
             completed = run.completed(table, FINAL_COMPLETIONS)
-            graph, given = run.network.graph, _kept(run, options)
             notes += _em_notes(run, written)
-    else:
-        with timing("search"):
-            graph = find_graph(
-                table, knowledge.options, knowledge.constraints, portion(progress, 0, 0.4)
-            ).graph
-            given = dict(knowledge.fixed_models)
-    with timing("fit"):
-        network = fit_network(
-            completed,
-            graph,
-            knowledge.options,
-            knowledge.constraints,
-            portion(progress, 0.5, 0.95),
-            given,
-            observed=table if run else None,
+            progress = portion(progress, 0.4, 1)
+    with timings.of("search"):
+        relations = Relations.of(completed, table, options)
+        discovery = choose_arcs(
+            completed, knowledge, relations, portion(progress, 0, 0.6), run.network.graph if run else None
         )
-        blanks = fit_missingness(written, completed) if run else ()
-    with timing("arcs"):
+        graph = discovery.graph
+    with timings.of("fit"):
+        given = _kept(run, graph, options) if run else knowledge.fixed_models
+        fitting = knowledge.options.model_copy(update={"seed": options.seed})
+        network = fit_network(completed, graph, fitting, relations, given, portion(progress, 0.6, 0.95))
+        missingness = fit_missingness(written, completed) if run else ()
+    with timings.of("arcs"):
         progress("Measuring the arcs", 0.95)
-        score = score_report(completed, network.graph, knowledge.options)
-        arcs = assess_arcs(completed, network.graph, knowledge.constraints)
+        score = score_report(completed, graph, knowledge.options)
+        arcs = assess_arcs(completed, table, discovery, knowledge.constraints)
     em = run and EmReport(
         trace=run.trace, iterations=len(run.trace), converged=run.converged, restarts=run.restarts
     )
-    findings = LearningReport(
-        options=options,
-        rows=source.rows,
-        score=score,
-        arcs=arcs,
-        em=em,
-        notes=tuple(notes),
-        suspect_shares=masked.suspect_shares,
+    report = LearningReport(
+        options=options, rows=source.rows, score=score, arcs=arcs, em=em, notes=tuple(notes)
     )
-    network = replace(network, missingness=blanks, learning_report=findings)
-    if resamples:
-        with timing("bootstrap"):
-            rest = portion(whole, share, 1)
-            network = with_bootstrap(network, resampled_graphs(source, network, range(resamples), rest))
-    return replace(network, learning_report=network.learning_report.model_copy(update={"timings": timings}))
+    return replace(network, missingness=missingness, learning_report=report)
 
 
 def learning_share(resamples: int) -> float:
@@ -121,22 +130,30 @@ def resampled_graphs(
     assert network.learning_report.options
     source = mask_outliers(source, network.learning_report.options).table
     knowledge = _resolved(source.schema, network.learning_report.options, network)
-    table = knowledge.arrange(source)
+    table = observed = knowledge.arrange(replace(source, origins=np.arange(source.rows)))
     if table.missing.any():
         table = e_step(network, table, knowledge.options.seed, FINAL_COMPLETIONS).table
-    return resample_graphs(table, knowledge.options, knowledge.constraints, numbers, progress)
+    relations = Relations.of(table, observed, knowledge.options)
+    classical = is_refined(knowledge, table.total) and is_classical(table, network.graph)
+
+    def search(number: int) -> Graph:
+        rows = resample_rows(table, knowledge.options.seed, number)
+        return choose_arcs(rows, knowledge, relations, classical=classical).graph
+
+    return list(map_with_progress(numbers, search, "Resampling the rows", progress).values())
 
 
 def with_bootstrap(network: Network, graphs: Sequence[Graph]) -> Network:
     """The network with the confidence in its arcs, from the graphs of all resamples."""
     assert network.learning_report.options
     observed = tuple(column for column in network.schema if not column.hidden)
-    constraints = _resolved(observed, network.learning_report.options, network).constraints
-    arcs, report = summarise_bootstrap(network.schema, network.learning_report.arcs, graphs, constraints)
-    return replace(
-        network,
-        learning_report=network.learning_report.model_copy(update={"arcs": arcs, "bootstrap": report}),
+    knowledge, learned = (
+        _resolved(observed, network.learning_report.options, network),
+        network.learning_report,
     )
+    flexible = is_refined(knowledge, learned.rows or 0)
+    arcs, report = summarise_bootstrap(network.schema, learned.arcs, graphs, knowledge.constraints, flexible)
+    return network.reporting(arcs=arcs, bootstrap=report)
 
 
 def _resolved(source: Schema, options: LearnOptions, network: Network) -> Knowledge:
@@ -145,7 +162,7 @@ def _resolved(source: Schema, options: LearnOptions, network: Network) -> Knowle
     return Knowledge.of(source, options.model_copy(update={"hidden": hidden}))
 
 
-def _kept(run: EmRun, options: LearnOptions) -> dict[int, Conditional]:
+def _kept(run: EmRun, graph: Graph, options: LearnOptions) -> dict[int, Conditional]:
     """The nodes whose model from EM is final: those around a hidden variable, and those of the named kind."""
     network = run.network
     around = {j for node in run.knowledge.hidden for j in (node, *network.children[node])}
@@ -158,7 +175,11 @@ def _kept(run: EmRun, options: LearnOptions) -> dict[int, Conditional]:
         in_own_units = not run.data.order_statistics.keys() & {node, *network.graph[node]}
         return in_own_units and (has_fast_refit(asked) or (asked == "auto" and node in around))
 
-    return {node: model for node, model in enumerate(network.conditionals) if final(node)}
+    return {
+        node: model
+        for node, model in enumerate(network.conditionals)
+        if graph[node] == network.graph[node] and final(node)
+    }
 
 
 def _em_notes(run: EmRun, table: Table) -> list[str]:

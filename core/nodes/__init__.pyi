@@ -14,6 +14,7 @@ from .named import has_fast_refit as has_fast_refit
 from .named import requested_model as requested_model
 from .neural.encoding import Encoding as Encoding
 from .neural.models import Experts as Experts
+from .neural.models import Neural as Neural
 from .neural.models import final_model as final_model
 from .neural.models import to_model as to_model
 from .neural.training import FEW_ROWS as FEW_ROWS
@@ -21,5 +22,5 @@ from .neural.training import MlpTrainer as MlpTrainer
 from .presence import Presence as Presence
 from .tabular import PAGE_CELLS as PAGE_CELLS
 from .tabular import Tabular as Tabular
-from .training_rows import MAX_ROWS as MAX_ROWS
 from .training_rows import TrainingRows as TrainingRows
+from .training_rows import rare_rates as rare_rates

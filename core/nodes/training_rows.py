@@ -1,5 +1,6 @@
 """An unweighted resample of a table, for models that learn from minibatches or folds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -14,6 +15,12 @@ from webbamt.core.distributions.empirical import EmpiricalDistribution
 
 MAX_ROWS = 50_000
 """It bounds the time of training, which further rows improve little."""
+MAX_CELLS = 5_000_000
+"""Likewise for a wide table."""
+RARE_ROWS = 200
+"""A sample keeps so many rows of each state, or all that it has."""
+_MAX_RARE_SHARE = 0.1
+"""Of a sample. With very many rare states, each gets fewer rows."""
 HELD_SHARE, MAX_HELD = 0.15, 3000
 """The validation rows: enough to stop training and compare models, and quick to score."""
 
@@ -27,13 +34,20 @@ class TrainingRows:
     origins: Ints
 
     @classmethod
-    def of(cls, table: Table, seed: int, most: int = MAX_ROWS) -> Self:
+    def of(cls, table: Table, seed: int, most: int = MAX_ROWS, strata: Sequence[int] = ()) -> Self:
         """Stratified resampling: a row of weight 3 comes three times, an incomplete row as one completion.
 
-        So no two rows stem from one observation, and a split leaks nothing.
+        So no two rows stem from one observation, and a split leaks nothing. A wide table gets fewer rows. If
+        not all rows are taken, the rare states of the `strata` columns are sampled at a higher rate.
         """
-        count = min(max(round(table.total), 1), most)
-        order = np.argsort(unit_uniforms(table.origins, seed), kind="stable")
+        most = min(most, MAX_CELLS // len(table.schema))
+        count, lots = min(max(round(table.total), 1), most), unit_uniforms(table.origins, seed)
+        if rates := [
+            rates[table.cells[j].astype(np.int64)] for j, rates in rare_rates(table, strata, most).items()
+        ]:
+            table = table.reweighted(_whole(table.weights * np.max(rates, axis=0), table.origins, seed))
+            count = round(table.total)
+        order = np.argsort(lots, kind="stable")
         marks = (np.arange(count) + uniforms(seed, -2, 0, count).clip(1e-6, 1 - 1e-6)) * (table.total / count)
         chosen = order.take(np.searchsorted(np.cumsum(table.weights[order]), marks), mode="clip")
         chosen = np.random.default_rng(seed).permutation(chosen)
@@ -56,3 +70,23 @@ class TrainingRows:
     def fitted(self) -> Ints:
         """The training rows."""
         return np.arange(min(len(self.held), self.count - 1), self.count)
+
+
+def rare_rates(table: Table, columns: Sequence[int], most: int) -> dict[int, Floats]:
+    """For those label `columns` that have a state too rare for a sample of `most` rows: each state's rate."""
+    rate = most / table.total
+    if rate >= 1:
+        return {}
+    counts = {
+        j: np.bincount(table.cells[j].astype(np.int64), table.weights, table.schema[j].size) for j in columns
+    }
+    rare = {j: np.count_nonzero((each > 0) & (each * rate < RARE_ROWS)) for j, each in counts.items()}
+    rows = min(RARE_ROWS, _MAX_RARE_SHARE * most / max(sum(rare.values()), 1))
+    return {j: (rows / np.maximum(counts[j], rows)).clip(min=rate) for j in columns if rare[j]}
+
+
+def _whole(weights: Floats, origins: Ints, seed: int) -> Floats:
+    """The weights with each origin's total rounded to a whole number, up or down at random."""
+    totals = np.bincount(origins, weights)
+    rounded = np.floor(totals + uniforms(seed, -3, 0, len(totals)))
+    return np.asarray(weights * (rounded / np.maximum(totals, 1e-300))[origins])

@@ -1,5 +1,6 @@
 from .arcs.assessment import assess_arcs as assess_arcs
-from .arcs.bootstrap import resample_graphs as resample_graphs
+from .arcs.bootstrap import resample as resample
 from .arcs.bootstrap import summarise_bootstrap as summarise_bootstrap
+from .discovery import Discovery as Discovery
 from .search.strategy import find_graph as find_graph
 from .search.strategy import score_report as score_report

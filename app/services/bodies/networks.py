@@ -2,7 +2,6 @@
 
 import math
 import time
-from dataclasses import replace
 from io import BytesIO
 
 from webbamt.app.db.models import Json
@@ -60,8 +59,7 @@ def _bootstrap(task: Task, table: Table, network: Network, resamples: int, progr
             graphs += [tuple(map(tuple, graph)) for graph in part["graphs"]]
         storage.remove(draft)
     timings = network.learning_report.timings | {"bootstrap": time.perf_counter() - start}
-    network = learning.with_bootstrap(network, graphs)
-    return replace(network, learning_report=network.learning_report.model_copy(update={"timings": timings}))
+    return learning.with_bootstrap(network, graphs).reporting(timings=timings)
 
 
 @job("resample")

@@ -4,12 +4,12 @@ import numpy as np
 
 from webbamt.core.base.arrays import Floats
 from webbamt.core.base.compute import vector_kernel
+from webbamt.core.base.singles import Singles, single
 from webbamt.core.distributions import normal
 from webbamt.core.distributions.prediction import Mixture
 from webbamt.core.distributions.scale import Scale
 from webbamt.core.distributions.smoothed_cdf import prune_knots
 from webbamt.core.nodes.neural.likelihood import tail
-from webbamt.core.nodes.neural.matrix import Singles, single
 
 _GRID = 256
 """The most knots at which the two CDFs are compared, which bounds the time."""

@@ -8,10 +8,11 @@ from webbamt.core.base.arrays import Floats, Ints, StoredFloats
 from webbamt.core.base.compute import vector_kernel
 from webbamt.core.base.errors import require
 from webbamt.core.base.plain import Plain
+from webbamt.core.base.singles import Singles, index
 from webbamt.core.data.schema import Column
 from webbamt.core.distributions.empirical import EmpiricalDistribution, knot_middles
 from webbamt.core.distributions.smoothed_cdf import nearest_normal_transform
-from webbamt.core.nodes.neural.matrix import Singles, index, padded
+from webbamt.core.nodes.neural.matrix import padded
 
 KNOTS, CURVES = 32, 2
 """Enough knots to follow a smooth curve, and few enough to search in vector instructions."""

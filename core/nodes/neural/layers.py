@@ -6,7 +6,8 @@
 
 from webbamt.core.base.arrays import Ints
 from webbamt.core.base.compute import vector_kernel
-from webbamt.core.nodes.neural.matrix import Singles, index, multiply, single
+from webbamt.core.base.singles import Singles, index, single
+from webbamt.core.nodes.neural.matrix import multiply
 
 
 @vector_kernel

@@ -7,7 +7,7 @@ component a logit, then their means, then their log spreads (Bishop 1994, mixtur
 import numpy as np
 
 from webbamt.core.base.compute import vector_kernel
-from webbamt.core.nodes.neural.matrix import Singles, exp, single
+from webbamt.core.base.singles import Singles, exp, single
 
 MIN_SD = single(0.01)
 """In units of the linear start's error. It keeps a component from collapsing on one row."""

@@ -1,22 +1,17 @@
-"""Products of small single-precision matrices, and the exponential, in vector instructions.
+"""Products of small single-precision matrices, in vector instructions.
 
 A BLAS call costs more than these products do, and its last bits depend on a row's place in the batch.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
-from webbamt.core.base.compute import kernel, vector_kernel
-
-Singles: TypeAlias = NDArray[np.float32]
-single = np.float32
-index = np.uint64  # numba checks a signed index for being negative, which stops a loop from vectorising
+from webbamt.core.base.compute import kernel
+from webbamt.core.base.singles import Singles
 
 ROWS, LANES = 8, 16
 """The tile of sums that is kept in vector registers."""
@@ -63,14 +58,3 @@ def multiply(a: Singles, b: Singles, out: Singles) -> None:
     for row in range(0, out.shape[0], ROWS):
         for column in range(0, out.shape[1], LANES):
             _tile(a, b, out, row, column)
-
-
-@vector_kernel
-def exp(x: np.float32) -> np.float32:
-    """eˣ = 2ⁿ·2ᶠ for x ≤ 80, with n whole and a Taylor series in f. Below -80 it stays at e⁻⁸⁰."""
-    power = max(x, single(-80)) * single(1.44269504)
-    whole = np.floor(power + single(0.5))
-    f = (power - whole) * single(0.69314718)
-    series = single(1 / 24) + f * (single(1 / 120) + f * single(1 / 720))
-    series = single(1) + f * (single(1) + f * (single(1 / 2) + f * (single(1 / 6) + f * series)))
-    return single(series * np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(np.float32))

@@ -11,6 +11,7 @@ from webbamt.core.base.arrays import Floats, Ints, StoredFloats
 from webbamt.core.base.compute import kernel
 from webbamt.core.base.errors import require
 from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.singles import Singles, index
 from webbamt.core.data.schema import Column, Schema
 from webbamt.core.data.table import Table
 from webbamt.core.distributions.empirical import EmpiricalDistribution
@@ -21,7 +22,7 @@ from webbamt.core.nodes.neural.calibration import calibrated
 from webbamt.core.nodes.neural.encoding import LARGEST, Encoding, Layout, encode
 from webbamt.core.nodes.neural.layers import forward
 from webbamt.core.nodes.neural.likelihood import activate
-from webbamt.core.nodes.neural.matrix import LANES, ROWS, Singles, index, padded
+from webbamt.core.nodes.neural.matrix import LANES, ROWS, padded
 from webbamt.core.nodes.neural.training import MlpTrainer
 from webbamt.core.nodes.training_rows import TrainingRows
 
@@ -92,6 +93,12 @@ class Neural(_Mlp):
     def predict(self, parents: Floats) -> Categorical:
         points = np.zeros(self.layers[-1].shape[1])
         return Categorical.by_row(_predict(*self._packed, np.ascontiguousarray(parents), points, 0)[0])
+
+    def shifted(self, log_odds: Floats) -> "Neural":
+        """With so much added to each state's logit."""
+        last = self.layers[-1].copy()
+        last[0] += log_odds
+        return Neural(encodings=self.encodings, layers=(*self.layers[:-1], last))
 
     def describe(self, child: Column, parents: Schema) -> dict[str, Any]:
         return {"summary": f"The probabilities of the states come from {self._size()}."}

@@ -7,8 +7,8 @@ import numpy as np
 
 from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import kernel
+from webbamt.core.base.singles import Singles
 from webbamt.core.distributions.scale import Axis, Scale, score_range
-from webbamt.core.nodes.neural.matrix import Singles
 
 _NARROWEST = 0.002
 """Half the least width of a cell's interval: single precision cannot resolve the mass of a narrower one."""

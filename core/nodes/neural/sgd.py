@@ -7,9 +7,9 @@ import numpy as np
 
 from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import kernel, vector_kernel
+from webbamt.core.base.singles import Singles, index, single
 from webbamt.core.nodes.neural.layers import backward, forward
 from webbamt.core.nodes.neural.likelihood import activate, differentiate
-from webbamt.core.nodes.neural.matrix import Singles, index, single
 
 BATCH = 64
 """Rows in a minibatch: a multiple of the vector width, and small enough to stay in cache."""

@@ -1,7 +1,7 @@
 """Training an MLP: a linear start, early stopping, pruning of parents, and fine-tuning."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
@@ -10,10 +10,11 @@ import numpy as np
 from numpy.random import Generator
 
 from webbamt.core.base.arrays import Floats, Ints
+from webbamt.core.base.singles import Singles
 from webbamt.core.distributions.empirical import EmpiricalDistribution
 from webbamt.core.distributions.scale import Scale
 from webbamt.core.nodes.neural.encoding import Encoding, Layout
-from webbamt.core.nodes.neural.matrix import Singles, padded
+from webbamt.core.nodes.neural.matrix import padded
 from webbamt.core.nodes.neural.ridge import regress
 from webbamt.core.nodes.neural.sgd import (
     AVERAGE,
@@ -153,64 +154,6 @@ class MlpTrainer:
             first = data.offsets[-2] - data.offsets[0] + data.points + 2 * data.components
             state[AVERAGE, 0, first : first + data.components] += _WIDENING / math.sqrt(len(rows))
         return replace(self, weights=_rebased(basis, state[AVERAGE]))
-
-    def pruned(self, costs: Mapping[int, float], rows: Ints, most: int) -> tuple[Self, list[int]]:
-        """Without the parents whose log-likelihood on `rows` is under their `costs`; and the places kept.
-
-        A parent is left out by putting in place of its inputs their regression on the others' inputs.
-        Parents go in rising order of gain, and in any case until at most `most` are left.
-        """
-        inputs, starts = self.data.inputs, Layout.of(self.encodings).starts
-        precision = np.linalg.inv(inputs.T @ inputs + (0.1 + 1e-5 * len(inputs)) * np.eye(inputs.shape[1]))
-        weights, prior_mean, kept = self.weights, self.prior_mean, list(range(len(self.encodings)))
-
-        def shift(parent: int) -> Floats:
-            """The matrix that moves a parent's weights to the other inputs."""
-            own = slice(starts[parent], starts[parent + 1])
-            return np.asarray(np.linalg.solve(precision[own, own], precision[own]).T)
-
-        def moved(matrix: Floats, parent: int, by: Floats) -> Floats:
-            matrix = matrix.copy()
-            matrix[: len(by)] -= by @ matrix[starts[parent] : starts[parent + 1]]
-            return matrix
-
-        def score(weights: Floats) -> float:
-            return float(row_log_likelihoods(self.data, weights.astype(np.float32), rows).sum())
-
-        best = score(weights)
-        alone = {parent: score(moved(weights, parent, shift(parent))) for parent in costs}
-        doubtful = [p for p in costs if alone[p] > best - 5 * costs[p] or len(kept) > most]
-        for parent in sorted(doubtful, key=alone.__getitem__, reverse=True):
-            by = shift(parent)
-            fewer = moved(weights, parent, by)
-            if (rest := score(fewer)) > best - costs[parent] or len(kept) > most:
-                weights, prior_mean, precision = (
-                    fewer,
-                    moved(prior_mean, parent, by),
-                    moved(precision, parent, by),
-                )
-                best = rest
-                kept.remove(parent)
-        return replace(self, weights=weights, prior_mean=prior_mean)._only(kept, starts), kept
-
-    def _only(self, parents: list[int], starts: Ints) -> Self:
-        used = np.concatenate(
-            [np.zeros(1, np.int64), *(np.arange(starts[j], starts[j + 1]) for j in parents)]
-        )
-        offsets, width = self.data.offsets, padded(len(used))
-        inputs = np.zeros((len(self.data.inputs), width), np.float32)
-        inputs[:, : len(used)] = self.data.inputs.take(used, axis=1)
-        padding = np.zeros((width - len(used), self.weights.shape[1]))
-        weights, prior_mean = (
-            np.vstack([m[used], padding, m[offsets[0] :]]) for m in (self.weights, self.prior_mean)
-        )
-        return replace(
-            self,
-            encodings=tuple(self.encodings[j] for j in parents),
-            data=self.data._replace(inputs=inputs, offsets=offsets - offsets[0] + width),
-            weights=weights,
-            prior_mean=prior_mean,
-        )
 
     def _prepare(self) -> tuple[TrainingData, Singles, Floats]:
         """The data with centred and partly whitened inputs, an optimiser's state, and the change of basis."""

@@ -5,16 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from webbamt.core.base.options import LearnOptions
-from webbamt.core.base.progress import Progress, silent
-from webbamt.core.base.stages import map_with_progress
 from webbamt.core.data.schema import Schema, positions
 from webbamt.core.data.table import Table
 from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph, arcs
 from webbamt.core.graph.equivalence import settled_arcs
 from webbamt.core.graph.report import Arc, BootstrapReport
-from webbamt.core.structure.search.strategy import find_graph
+from webbamt.core.structure.arcs.confidence import Confidence
 
 MAJORITY = 0.5
 """The presence that an arc of the averaged network must exceed: the median probability model."""
@@ -31,45 +28,39 @@ def resample(table: Table, seed: int, number: int) -> Table:
     return table.reweighted(weights).without_zero_weights()
 
 
-def resample_graphs(
-    table: Table,
-    options: LearnOptions,
-    constraints: ArcConstraints,
-    numbers: Sequence[int],
-    progress: Progress = silent,
-) -> list[Graph]:
-    """The graph learned from each numbered resample. It depends on the seed and that number alone."""
-
-    def search(number: int) -> Graph:
-        return find_graph(resample(table, options.seed, number), options, constraints).graph
-
-    return list(map_with_progress(numbers, search, "Resampling the rows", progress).values())
-
-
 def summarise_bootstrap(
-    schema: Schema, learned: Sequence[Arc], graphs: Sequence[Graph], constraints: ArcConstraints
+    schema: Schema,
+    learned: Sequence[Arc],
+    graphs: Sequence[Graph],
+    constraints: ArcConstraints,
+    flexible: bool,
 ) -> tuple[tuple[Arc, ...], BootstrapReport]:
     """The learned arcs with their confidence, and the averaged network.
 
-    An arc whose direction a resample leaves unsettled counts half for each way. The averaged network takes
-    the pairs that most resamples join, surest first, each in the likelier direction that is allowed.
+    An arc that a resample could reverse within its equivalence class counts half for each way. The `flexible`
+    score tells those apart, but can err alike in every resample, so its margins still bound the confidence.
+    The averaged network takes the pairs that most resamples join, surest first, each in the likelier
+    direction that is allowed.
     """
     found = Counter(arc for graph in graphs for arc in arcs(graph))
     votes: dict[tuple[int, int], float] = defaultdict(float)
     for graph, times in Counter(graphs).items():
         settled = settled_arcs(graph, constraints)
         for a, b in arcs(graph):
-            share = 1.0 if (a, b) in settled else 0.5
+            share = 1.0 if flexible or (a, b) in settled else 0.5
             votes[a, b] += times * share
             votes[b, a] += times * (1 - share)
 
-    def confidence(a: int, b: int) -> dict[str, float | None]:
-        joined = found[a, b] + found[b, a]
-        return {"presence": joined / len(graphs), "direction": votes[a, b] / joined if joined else None}
-
     ends = positions(schema, [name for arc in learned for name in (arc.parent, arc.child)])
     pairs = list(zip(ends[::2], ends[1::2], strict=True))
-    own = set(pairs)
+    own = {pair: arc.direction or 0.5 for pair, arc in zip(pairs, learned, strict=True)}
+
+    def confidence(a: int, b: int) -> dict[str, float | bool | None]:
+        if not (joined := found[a, b] + found[b, a]):
+            return {"presence": 0.0, "direction": None, "settled": False}
+        direction = min(votes[a, b] / joined, own.get((a, b), 0.5) if flexible else 1)
+        return {**Confidence(joined / len(graphs), direction).fields}
+
     common = [(a, b) for a, b in votes if found[a, b] + found[b, a] > MAJORITY * len(graphs)]
     parents = [list(family) for family in constraints.required]
     # Ties follow the learned network, so that unsettled arcs do not meet in colliders that nobody found.
@@ -77,11 +68,8 @@ def summarise_bootstrap(
         if constraints.may_add(parents, a, b):
             parents[b].append(a)
     graph = tuple(tuple(sorted(family)) for family in parents)
-    settled = settled_arcs(graph, constraints)
     averaged = tuple(
-        Arc.model_validate(
-            {"from": schema[a].name, "to": schema[b].name, "settled": (a, b) in settled, **confidence(a, b)}
-        )
+        Arc.model_validate({"from": schema[a].name, "to": schema[b].name, **confidence(a, b)})
         for a, b in arcs(graph)
     )
     rated = tuple(arc.model_copy(update=confidence(*pair)) for arc, pair in zip(learned, pairs, strict=True))

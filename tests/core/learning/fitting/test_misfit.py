@@ -18,7 +18,7 @@ def test_the_dependence_score_is_the_stronger_of_pearsons_and_kruskal_wallis(shi
     pearson = stats.chi2_contingency(stats.contingency.crosstab(classes[0], bins).count).pvalue
     kruskal = stats.kruskal(*(bins[classes[0] == label] for label in range(5))).pvalue
     assert (kruskal < pearson) == shift
-    (ours,) = misfit.dependence_scores(residuals, classes, np.array([0]))
+    (ours,) = misfit.dependence_scores(residuals, classes)
     assert ours == pytest.approx(stats.norm.isf(min(pearson, kruskal)), abs=0.1)
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from webbamt.core.base.singles import exp
 from webbamt.core.nodes.neural.likelihood import MIN_SD
-from webbamt.core.nodes.neural.matrix import exp
 from webbamt.core.nodes.neural.sgd import BATCH, MOMENTUM, TrainingData, row_log_likelihoods, train_steps
 
 POINTS, COMPONENTS = 2, 3

@@ -10,7 +10,7 @@ from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.table import Table
 from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph, ancestors, topological_order
-from webbamt.core.learning.fitting.relations import MIN_SAVING, Relation
+from webbamt.core.learning.relations import MIN_SAVING, Relation
 from webbamt.core.nodes import LEAK, Conditional, Tabular
 
 _ROWS_PER_CONFIGURATION = 5
@@ -38,30 +38,25 @@ def with_fixed_parents(
     return replace(constraints, permitted=permitted, required=tuple(required), start=tuple(start))
 
 
-def require_relations(
-    relations: Iterable[Relation], constraints: ArcConstraints, nodes: Collection[int]
-) -> ArcConstraints:
-    """Fix the parents of each of the `nodes` to the inputs of its first relation that is allowed."""
+def require_relations(relations: Iterable[Relation], constraints: ArcConstraints) -> ArcConstraints:
+    """Fix the parents of each node to the inputs of its first relation that is allowed."""
     graph = list(constraints.required)
     families: dict[int, tuple[int, ...]] = {}
     for child, inputs, _ in relations:
         parents = tuple(sorted({*inputs, *graph[child]}))
         allowed = constraints.permitted[list(inputs), child].all() and len(parents) <= constraints.max_parents
-        if (
-            allowed
-            and child in nodes
-            and child not in families
-            and child not in ancestors(tuple(graph), inputs)
-        ):
+        if allowed and child not in families and child not in ancestors(tuple(graph), inputs):
             graph[child] = families[child] = parents
     return with_fixed_parents(constraints, families)
 
 
-def require_presences(
-    presences: Iterable[Relation], constraints: ArcConstraints, nodes: Collection[int]
-) -> ArcConstraints:
+def require_presences(presences: Iterable[Relation], constraints: ArcConstraints) -> ArcConstraints:
     """Require the arc of each node's first presence rule that the constraints allow."""
-    required, start, waiting = list(constraints.required), list(constraints.start), set(nodes)
+    required, start, waiting = (
+        list(constraints.required),
+        list(constraints.start),
+        set(range(len(constraints.start))),
+    )
     for child, (parent,), _ in presences:
         if child in waiting and (parent in required[child] or constraints.may_add(start, parent, child)):
             waiting.remove(child)

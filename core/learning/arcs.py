@@ -1,0 +1,83 @@
+"""The stage that chooses the arcs: deterministic relations, then a search, then its refinement."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.progress import Progress, portion, silent
+from webbamt.core.data.schema import Schema
+from webbamt.core.data.table import Table
+from webbamt.core.graph.constraints import ArcConstraints
+from webbamt.core.graph.dag import Graph
+from webbamt.core.learning.adequacy import is_classical
+from webbamt.core.learning.deterministic import require_presences, require_relations, with_fixed_parents
+from webbamt.core.learning.knowledge import Knowledge
+from webbamt.core.learning.relations import Relation, find_presences, find_relations
+from webbamt.core.nodes import TrainingRows, requested_model
+from webbamt.core.structure import Discovery, find_graph
+
+MIN_ROWS = 30
+"""With fewer, `auto` looks for no curves or relations, and takes the classical models."""
+
+
+def is_flexible(schema: Schema, rows: float) -> bool:
+    """Whether `auto` goes beyond the classical scores and models, which are complete for labels alone."""
+    return rows >= MIN_ROWS and not all(column.categorical for column in schema)
+
+
+def is_refined(knowledge: Knowledge, rows: float) -> bool:
+    """Whether the flexible score may refine the graph. Hidden variables keep that of their EM."""
+    return knowledge.options.free_structure and is_flexible(knowledge.schema, rows) and not knowledge.hidden
+
+
+@dataclass(frozen=True)
+class Relations:
+    """Exact functions, and rules for where a column applies, of the nodes whose model is `auto`."""
+
+    functions: tuple[Relation, ...] = ()
+    presences: tuple[Relation, ...] = ()
+
+    @classmethod
+    def of(cls, table: Table, observed: Table, options: LearnOptions) -> Self:
+        """`table` holds completions of `observed`, whose rows its origins number."""
+        nodes = {j for j, column in enumerate(table.schema) if requested_model(column, options) == "auto"}
+        if not nodes or not is_flexible(table.schema, table.total):
+            return cls()
+        rows = TrainingRows.of(table, 0)
+        known = (
+            ~observed.missing[:, rows.origins] if observed.missing.any() else np.ones(rows.cells.shape, bool)
+        )
+        found = (find(table.schema, rows.cells, known) for find in (find_relations, find_presences))
+        functions, presences = (tuple(r for r in relations if r.child in nodes) for relations in found)
+        return cls(functions, presences)
+
+    def required(self, constraints: ArcConstraints) -> ArcConstraints:
+        return require_presences(self.presences, require_relations(self.functions, constraints))
+
+
+def choose_arcs(
+    table: Table,
+    knowledge: Knowledge,
+    relations: Relations,
+    progress: Progress = silent,
+    found: Graph | None = None,
+    classical: bool | None = None,
+) -> Discovery:
+    """For a table without blanks. `found` is the graph of structural EM, if that completed the table.
+
+    Whether the table is `classical` is tested, unless it is given: a resample's repeated rows would fail.
+    """
+    options, constraints = knowledge.options, knowledge.constraints
+    if options.free_structure:
+        if found and knowledge.hidden:
+            around = [n for n, parents in enumerate(found) if {n, *parents} & {*knowledge.hidden}]
+            constraints = with_fixed_parents(constraints, {node: found[node] for node in around})
+        constraints = relations.required(constraints)
+    refined = is_refined(knowledge, table.total)
+    if found is None or not constraints.allows(found):
+        found = find_graph(table, options, constraints, portion(progress, 0, 0.3 if refined else 1)).graph
+    if refined and not (is_classical(table, found) if classical is None else classical):
+        return Discovery.refined(table, found, constraints, portion(progress, 0.3, 1))
+    return Discovery.as_found(table, found, options, constraints)
