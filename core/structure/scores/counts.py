@@ -1,5 +1,6 @@
 """Scores of counted states, with numbers cut into quantile bins."""
 
+from copy import copy
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from webbamt.core.data.bins import quantile_bins
 from webbamt.core.data.table import Table
 from webbamt.core.structure.scores.base import KernelScore
 from webbamt.core.structure.scores.bitsets import fill_by_bits, pack
-from webbamt.core.structure.scores.multinomial import Metric
+from webbamt.core.structure.scores.multinomial import FREEDOM, Metric
 from webbamt.core.structure.scores.tallies import Codes, fill_by_rows
 
 _FIXED_STEPS, _TALLY_STEPS, _BITSET_STEPS = 1000, 10, 0.5
@@ -42,6 +43,12 @@ class CountScore(KernelScore):
         if bins > 1:
             parallel_map(cut, [node for node, column in enumerate(table.schema) if not column.categorical])
         return cls(codes, sizes, table.weights, Metric(kind, weight, table.total))
+
+    def degrees_of_freedom(self, children: Ints, joining: Ints, parents: Ints) -> Floats:
+        """Of a G-test of one more parent in each family, without the states that a configuration lacks."""
+        counter = copy(self)
+        counter.metric = self.metric._replace(kind=FREEDOM)
+        return counter.neighbour_scores(children, parents, joining[:, None].copy())[:, 0]
 
     def _fill(self, children: Ints, parents: Ints, others: Ints, scores: Floats) -> None:
         if self._bits is not None:

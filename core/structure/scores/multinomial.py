@@ -7,6 +7,8 @@ With n_jk rows in configuration j and state k, q configurations, r states and N 
     QNML        Σ n_jk log(n_jk / n_j) - regret(N, qr) + regret(N, q)
 
 Cooper and Herskovits 1992; Heckerman, Geiger and Chickering 1995; Silander et al. 2018.
+
+FREEDOM is no score, but comes from the same counts: the degrees of freedom of a G-test of the last parent.
 """
 
 import math
@@ -17,7 +19,7 @@ import numpy as np
 from webbamt.core.base.arrays import Floats
 from webbamt.core.base.compute import kernel
 
-LIKELIHOOD, K2, BDEU, QNML = range(4)
+LIKELIHOOD, K2, BDEU, QNML, FREEDOM = range(5)
 MAX_CONFIGURATIONS = 1e100
 """Where q stops growing, so that hundreds of required parents still have a finite score."""
 EMPTY = 1e-9
@@ -79,10 +81,26 @@ def family_score(metric: Metric, cells: Floats, margins: Floats, configurations:
 
 
 @kernel
+def _freedom(table: Floats, states: int, size: int) -> float:
+    """Σ_j (r_j - 1)(c_j - 1), where configuration j has rows in r_j and c_j states of the two columns."""
+    total = 0.0
+    for start in range(0, len(table), states * size):
+        rows = columns = 0
+        for state in range(states):
+            rows += table[start + state * size : start + (state + 1) * size].sum() > EMPTY
+        for last in range(size):
+            columns += table[start + last : start + states * size : size].sum() > EMPTY
+        total += max(rows - 1, 0) * max(columns - 1, 0)
+    return total
+
+
+@kernel
 def table_score(
     metric: Metric, table: Floats, states: int, size: int, configurations: float, margins: Floats
 ) -> float:
     """From a flat table [configuration, child's state, state of a last parent]. `margins` is scratch."""
+    if metric.kind == FREEDOM:
+        return _freedom(table, states, size)
     groups = len(table) // (states * size)
     for group in range(groups):
         for last in range(size):

@@ -8,7 +8,13 @@ from numpy.typing import NDArray
 from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import kernel
 from webbamt.core.structure.scores.base import NO_NODE, removed_parent
-from webbamt.core.structure.scores.multinomial import MAX_CONFIGURATIONS, Metric, family_score, table_score
+from webbamt.core.structure.scores.multinomial import (
+    FREEDOM,
+    MAX_CONFIGURATIONS,
+    Metric,
+    family_score,
+    table_score,
+)
 
 Codes = NDArray[np.unsignedinteger[Any]]
 """[column, row]: the number of each cell's state."""
@@ -50,6 +56,17 @@ def _tally(index: Ints, count: int, codes: Codes, size: int, weights: Floats) ->
 
 
 @kernel
+def _further_states(groups: Ints, count: int, codes: Codes, size: int) -> Floats:
+    """The number of states that each group has rows in, beyond its first."""
+    index, states = groups.copy(), np.zeros(count)
+    seen = np.zeros(split_groups(index, count, codes, size, len(groups)), np.bool_)
+    for row, cell in enumerate(index):
+        states[groups[row]] += not seen[cell]
+        seen[cell] = True
+    return np.maximum(states - 1, 0)
+
+
+@kernel
 def fill_by_rows(
     codes: Codes,
     sizes: Ints,
@@ -86,6 +103,9 @@ def fill_by_rows(
                 if count * states * size <= room:
                     table = _tally(cells, count * states, codes[other], size, weights)
                     scores[f, i] = table_score(metric, table, states, size, configurations, margins)
+                elif metric.kind == FREEDOM:
+                    own = _further_states(groups, count, codes[child], states)
+                    scores[f, i] = (own * _further_states(groups, count, codes[other], size)).sum()
                 else:
                     index, found = groups.copy(), count
                     single = min(size, 1)  # a literal 1 would compile the tally a second time
