@@ -10,7 +10,7 @@ MAX_SEED = 2**63 - 1
 Seed: TypeAlias = Annotated[int, Field(ge=0, le=MAX_SEED)]
 Arcs: TypeAlias = tuple[tuple[str, str], ...]
 ScoreName: TypeAlias = Literal["auto", "k2", "bic", "mi", "aic", "bdeu", "qnml"]
-SearchName: TypeAlias = Literal["auto", "hill_climbing", "tabu", "order", "none"]
+SearchName: TypeAlias = Literal["auto", "hill_climbing", "tabu", "order", "pc", "none"]
 Regressor: TypeAlias = Literal[
     "auto", "gaussian", "mixture", "experts", "elastic_net", "tree", "forest", "boosted"
 ]
@@ -86,12 +86,17 @@ class LearnOptions(Plain):
         "Other options override it.",
     )
     columns: tuple[str, ...] | None = Field(default=None, min_length=1, description="All by default.")
+    weights: str | None = Field(default=None, description="A column of how many rows each row stands for.")
+    weighting: Literal["frequency", "sampling"] = Field(
+        default="frequency", description="Whether the weights are counts of rows, or a survey's."
+    )
     seed: Seed = Field(default=0, description="The same seed gives the same network.")
     score: ScoreName = Field(default="auto", description="What the search maximises.")
     search: SearchName = Field(default="auto", description="`none` keeps just the required arcs.")
     threshold: float | None = Field(
         default=None, ge=0, description="The least gain in score that is worth a move."
     )
+    alpha: float = Field(default=0.01, gt=0, lt=1, description="The significance level of the `pc` search.")
     max_parents: int | None = Field(default=None, ge=0, le=2000, description="The most parents of any node.")
     bins: int = Field(default=5, ge=2, le=100, description="Quantile bins of a number, for count scores.")
     smoothing: float = Field(

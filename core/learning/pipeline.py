@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from webbamt.core.base.arrays import Ints
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, portion, silent
@@ -14,6 +15,7 @@ from webbamt.core.base.stages import map_with_progress
 from webbamt.core.data.outliers import mask_outliers
 from webbamt.core.data.schema import Schema
 from webbamt.core.data.table import Table
+from webbamt.core.data.weights import apply_weights, guess_weight, weights_column
 from webbamt.core.graph.dag import Graph
 from webbamt.core.graph.report import EmReport, LearningReport
 from webbamt.core.learning.adequacy import is_classical
@@ -26,7 +28,7 @@ from webbamt.core.learning.knowledge import Knowledge
 from webbamt.core.learning.missingness import fit_missingness
 from webbamt.core.network import Network
 from webbamt.core.nodes import Conditional, has_fast_refit, requested_model
-from webbamt.core.structure import assess_arcs, score_report, summarise_bootstrap
+from webbamt.core.structure import assess_arcs, score_report, search_by_tests, summarise_bootstrap
 from webbamt.core.structure import resample as resample_rows
 
 FINAL_COMPLETIONS = 3000
@@ -37,29 +39,29 @@ _RESAMPLES_PER_LEARNING = 10
 
 def validate(schema: Schema, options: LearnOptions) -> None:
     """Refuse options that contradict each other or the columns, without looking at any row."""
+    weights_column(schema, options)
     Knowledge.of(schema, options)
 
 
-def learn(
-    source: Table, options: LearnOptions, progress: Progress = silent, resample: bool = True
-) -> Network:
+def learn(given: Table, options: LearnOptions, progress: Progress = silent, resample: bool = True) -> Network:
     """Learn a network. Without `resample`, the bootstrap is left to the caller; see `with_bootstrap`."""
-    validate(source.schema, options)
-    if not source.total:
+    validate(given.schema, options)
+    if not given.total:
         raise InputError("The table has no rows to learn from.")
+    source, given_rows, weighing = apply_weights(given, options)
     resamples, timings = options.bootstrap if resample else 0, _Timings()
     share, masked = learning_share(resamples), mask_outliers(source, options)
     # Ties go by the names of the columns, so that their order in the table changes nothing.
     by_name = sorted(range(len(source.schema)), key=lambda column: source.schema[column].name)
     written = replace(source, schema=masked.table.schema).select(by_name)
     cleaned = masked.table.select(by_name) if masked.notes else written
-    network = _learn(written, cleaned, options, portion(progress, 0, share), timings)
+    network = _learn(written, cleaned, given_rows, options, portion(progress, 0, share), timings)
     network = network.ordered([column.name for column in source.schema])
-    notes = (*masked.notes, *network.learning_report.notes)
+    notes = (*weighing, *masked.notes, *network.learning_report.notes)
     network = network.reporting(notes=notes, suspect_shares=masked.suspect_shares)
     if resamples:
         with timings.of("bootstrap"):
-            graphs = resampled_graphs(source, network, range(resamples), portion(progress, share, 1))
+            graphs = resampled_graphs(given, network, range(resamples), portion(progress, share, 1))
             network = with_bootstrap(network, graphs)
     return network.reporting(timings=dict(timings))
 
@@ -73,7 +75,12 @@ class _Timings(dict[str, float]):
 
 
 def _learn(
-    written: Table, source: Table, options: LearnOptions, progress: Progress, timings: _Timings
+    written: Table,
+    source: Table,
+    given_rows: Ints,
+    options: LearnOptions,
+    progress: Progress,
+    timings: _Timings,
 ) -> Network:
     """`source` is the table as `written`, but with its gross errors blank."""
     # The default graph is a function of the table alone. A hidden variable needs its random starts.
@@ -82,38 +89,44 @@ def _learn(
     )
     knowledge = Knowledge.of(source.schema, searching)
     same, written = written is source, knowledge.arrange(written)
-    knowledge.check_rows(written)
+    knowledge.check_rows(written, given_rows)
     table = completed = written if same else knowledge.arrange(source)
-    run, notes = None, list(knowledge.notes)
+    run, notes, scale = None, list(knowledge.notes), guess_weight(source, knowledge.columns)
     if table.missing.any():
         with timings.of("em"):
-            numbered = replace(source, origins=np.arange(source.rows))
+            numbered = _numbered(source, scale)
             run = em_with_state_search(numbered, searching, portion(progress, 0, 0.4))
             knowledge = _resolved(numbered.schema, searching, run.network)
             table = knowledge.arrange(numbered)
             completed = run.completed(table, FINAL_COMPLETIONS)
-            notes += _em_notes(run, written)
+            notes += _em_notes(run, written, scale)
             progress = portion(progress, 0.4, 1)
     with timings.of("search"):
         relations = Relations.of(completed, table, options)
-        discovery = choose_arcs(
-            completed, knowledge, relations, portion(progress, 0, 0.6), run.network.graph if run else None
-        )
+        found, pattern, part = run.network.graph if run else None, None, portion(progress, 0, 0.6)
+        if options.search == "pc":
+            pattern = search_by_tests(completed, options.alpha, knowledge.constraints, part)
+        discovery = choose_arcs(completed, knowledge, relations, part, pattern.graph if pattern else found)
         graph = discovery.graph
     with timings.of("fit"):
         given = _kept(run, graph, options) if run else knowledge.fixed_models
         fitting = knowledge.options.model_copy(update={"seed": options.seed})
-        network = fit_network(completed, graph, fitting, relations, given, portion(progress, 0.6, 0.95))
+        counted = completed if scale == 1 else completed.reweighted(completed.weights * scale)
+        network = fit_network(counted, graph, fitting, relations, given, portion(progress, 0.6, 0.95))
         missingness = fit_missingness(written, completed) if run else ()
     with timings.of("arcs"):
         progress("Measuring the arcs", 0.95)
-        score = score_report(completed, graph, knowledge.options)
+        score = score_report(counted, graph, knowledge.options)
         arcs = assess_arcs(completed, table, discovery, knowledge.constraints)
+        arcs = pattern.unsettle(completed.schema, arcs) if pattern else arcs
     em = run and EmReport(
-        trace=run.trace, iterations=len(run.trace), converged=run.converged, restarts=run.restarts
+        trace=tuple(scale * value for value in run.trace),
+        iterations=len(run.trace),
+        converged=run.converged,
+        restarts=tuple(scale * value for value in run.restarts),
     )
     report = LearningReport(
-        options=options, rows=source.rows, score=score, arcs=arcs, em=em, notes=tuple(notes)
+        options=options, rows=round(source.total), score=score, arcs=arcs, em=em, notes=tuple(notes)
     )
     return replace(network, missingness=missingness, learning_report=report)
 
@@ -128,9 +141,10 @@ def resampled_graphs(
 ) -> list[Graph]:
     """The graphs of some bootstrap resamples. Each depends on the seed and its number alone."""
     assert network.learning_report.options
+    source = apply_weights(source, network.learning_report.options).table
     source = mask_outliers(source, network.learning_report.options).table
     knowledge = _resolved(source.schema, network.learning_report.options, network)
-    table = observed = knowledge.arrange(replace(source, origins=np.arange(source.rows)))
+    table = observed = knowledge.arrange(_numbered(source, guess_weight(source, knowledge.columns)))
     if table.missing.any():
         table = e_step(network, table, knowledge.options.seed, FINAL_COMPLETIONS).table
     relations = Relations.of(table, observed, knowledge.options)
@@ -151,9 +165,15 @@ def with_bootstrap(network: Network, graphs: Sequence[Graph]) -> Network:
         _resolved(observed, network.learning_report.options, network),
         network.learning_report,
     )
-    flexible = is_refined(knowledge, learned.rows or 0)
-    arcs, report = summarise_bootstrap(network.schema, learned.arcs, graphs, knowledge.constraints, flexible)
+    # PC may direct an undirected edge alike in every resample, so there too the first confidence is a bound.
+    bounded = is_refined(knowledge, learned.rows or 0) or knowledge.options.search == "pc"
+    arcs, report = summarise_bootstrap(network.schema, learned.arcs, graphs, knowledge.constraints, bounded)
     return network.reporting(arcs=arcs, bootstrap=report)
+
+
+def _numbered(source: Table, scale: float) -> Table:
+    """The rows as EM reads them: with their numbers as origins, and their weights divided by `scale`."""
+    return replace(source, weights=source.weights / scale, origins=np.arange(source.rows))
 
 
 def _resolved(source: Schema, options: LearnOptions, network: Network) -> Knowledge:
@@ -182,10 +202,13 @@ def _kept(run: EmRun, graph: Graph, options: LearnOptions) -> dict[int, Conditio
     }
 
 
-def _em_notes(run: EmRun, table: Table) -> list[str]:
+def _em_notes(run: EmRun, table: Table, scale: float) -> list[str]:
     notes = identifiability_notes(run)
-    if incomplete := int(table.missing[: len(run.knowledge.columns)].any(axis=0).sum()):
-        notes.append(f"Learned from all {table.rows:,} rows by EM, including the {incomplete:,} with blanks.")
+    if blank := round(table.weights @ table.missing[: len(run.knowledge.columns)].any(axis=0)):
+        notes.append(f"Learned from all {table.total:,.0f} rows by EM, including the {blank:,} with blanks.")
+    if scale > 1:
+        rows = table.total / scale
+        notes.append(f"Since blanks were guessed, the arcs were chosen as if there were {rows:,.0f} rows.")
     if not run.converged and len(run.trace) == run.knowledge.options.em.max_iterations:
         notes.append("EM reached its limit of iterations before it converged. Raise em.max_iterations.")
     return notes

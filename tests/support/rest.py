@@ -19,6 +19,9 @@ def orchard(rows=300, seed=0, blanks=0.0):
     return "\n".join([*lines, ""]).encode()
 
 
+COUNTS = b"shift,parcel,count\nnight,late,450\nnight,on time,150\nday,late,130\nday,on time,1270\n"
+"""A table of counts, in which P(late given night) is 0.75."""
+
 RAIN_BIF = b"""network garden {}
 variable rain { type discrete [ 2 ] { yes, no }; }
 variable grass { type discrete [ 2 ] { wet, dry }; }

@@ -13,6 +13,7 @@ from webbamt.core.data.outliers import Outliers, find_outliers
 from webbamt.core.data.schema import Identifier
 from webbamt.core.data.table import Table
 from webbamt.core.data.values import from_cell
+from webbamt.core.io.reading import frequencies
 from webbamt.core.io.reading.blanks import settle_blanks
 from webbamt.core.io.reading.draft import Draft
 from webbamt.core.io.reading.entries import Entries, Parsed
@@ -54,9 +55,11 @@ def read_table(source: Source, options: ReadOptions | None = None, limits: Limit
     for row, draft in zip(cells, kept, strict=False):
         row[:] = draft.cells
     table = Table.of(tuple(draft.column for draft in kept if draft.column), cells[: len(kept)])
-    for outliers in find_outliers(table, range(len(kept))):
+    if (counts := frequencies.find_counts(table)) is not None:
+        kept[counts].notes.append(frequencies.NOTE)
+    for outliers in find_outliers(table, (j for j in range(len(kept)) if j != counts)):
         kept[outliers.column].notes.append(_outlier_note(table, outliers))
-    return Reading(_profile(raw, drafts), table)
+    return Reading(_profile(raw, drafts, None if counts is None else kept[counts].name), table)
 
 
 def _outlier_note(table: Table, outliers: Outliers) -> str:
@@ -126,7 +129,7 @@ def _draft_columns(
     return drafts
 
 
-def _profile(raw: Raw, drafts: list[Draft]) -> Profile:
+def _profile(raw: Raw, drafts: list[Draft], weights: str | None) -> Profile:
     columns = tuple(draft.profile() for draft in drafts)
     doubts = filter(None, [raw.doubt, *(column.doubt.message for column in columns if column.doubt)])
     column_notes = [f"{column.name}: {note}" for column in columns for note in column.notes]
@@ -141,4 +144,5 @@ def _profile(raw: Raw, drafts: list[Draft]) -> Profile:
         encodings=raw.encodings,
         doubt=raw.doubt,
         settings=raw.settings,
+        weights=weights,
     )

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pydantic import Field
 
 from webbamt.core.base.errors import InputError
+from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.plain import Plain
 from webbamt.core.data.schema import Identifier
 from webbamt.core.io.reading.options import ColumnOptions, Kind, ReadOptions
@@ -65,6 +66,16 @@ class Profile(Plain):
     encodings: tuple[EncodingChoice, ...] = Field(default=(), description="The one in force comes first.")
     doubt: str | None = Field(default=None, description="Set while one of the `encodings` must be chosen.")
     settings: ReadOptions = Field(default=ReadOptions(), description="The file's settings in force.")
+    weights: str | None = Field(default=None, description="A column that seems to count the rows.")
+
+    def unused_weights(self, options: LearnOptions) -> list[str]:
+        """A warning, if the options take a table of counts for single rows."""
+        if self.weights is None or options.weights is not None:
+            return []
+        return [
+            f"{self.weights!r} seems to count how often each row occurs, but every row was counted once. "
+            f"If it does, set `weights` to {self.weights!r}."
+        ]
 
     def check_ready(self, columns: Collection[str] | None = None) -> None:
         """Refuse to learn from `columns` (all by default) while one is left out, or anything is in doubt."""

@@ -4,6 +4,7 @@ import { api } from "../lib/api.js";
 import { $, fill, pageData } from "../lib/dom.js";
 import { notice, onSubmit } from "../lib/ui.js";
 import { Editor } from "./editor.js";
+import { Weights } from "./weights.js";
 
 const at = (options, path) => path.split(".").reduce((part, key) => part?.[key], options);
 
@@ -21,7 +22,12 @@ export class Learner {
   /** `columns()` gives the columns to learn from, which are a subset of the data set's if `partial()`. */
   constructor({ dataset, knowledge, options, columns, partial }) {
     Object.assign(this, { dataset, knowledge, columns, partial });
-    this.editor = new Editor(knowledge, columns, () => this.check());
+    this.weights = new Weights(dataset, options.weights, () => {
+      if (!this.editor.stage.hidden) this.editor.draw();
+      this.check();
+    });
+    const nodes = () => columns().filter(({ name }) => name !== this.weights.name);
+    this.editor = new Editor(knowledge, nodes, () => this.check());
     $("#panel").append(this.editor.inspector, this.editor.list);
     this.editor.listRules();
     this.#show(options.preset ?? "best", options);
@@ -60,6 +66,7 @@ export class Learner {
     const request = {
       dataset: this.dataset.id,
       ...(name.value.trim() && { name: name.value }),
+      ...(this.weights.name && { weights: this.weights.name }),
       ...(preset.value !== "best" && { preset: preset.value }),
     };
     if (this.partial()) request.columns = this.columns().map((column) => column.name);
@@ -76,6 +83,7 @@ export class Learner {
   }
 
   async check() {
+    this.weights.show();
     const { dataset, name, ...options } = this.request("none");
     sessionStorage.setItem(DRAFT, JSON.stringify(options));
     const changes =

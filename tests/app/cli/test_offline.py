@@ -13,7 +13,7 @@ import pytest
 from click.testing import CliRunner
 from pydantic import BaseModel
 
-from tests.support.rest import RAIN_BIF, orchard, rows_of
+from tests.support.rest import COUNTS, RAIN_BIF, orchard, rows_of
 from tests.support.service import ROOT
 from webbamt.app.cli import COMMANDS, flags, main
 from webbamt.app.cli.learning import learn
@@ -262,3 +262,11 @@ def test_a_named_pipe_is_written_to_and_not_replaced():
     run("sample garden.bif -n 5 -o pipe")
     reader.join(30)
     assert (len(received), Path("pipe").is_fifo()) == (5, True)
+
+
+def test_a_table_of_counts_is_learned_with_its_weights():
+    Path("counts.csv").write_bytes(COUNTS)
+    assert "set `weights` to 'count'" in run("learn counts.csv -o plain.json").stderr
+    learned = run("learn counts.csv -o model.json --weights count --search pc --alpha 0.05")
+    assert "2 nodes and 1 arcs from 2,000 rows" in learned.stderr
+    assert "holds labels" in error("learn counts.csv -o other.json --weights shift")
