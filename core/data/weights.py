@@ -41,6 +41,11 @@ def apply_weights(source: Table, options: LearnOptions) -> WeightedTable:
                 f"The counts in {name} sum to over {MAX_TOTAL:,}. Scale them down, or set `weighting` to "
                 "`sampling`."
             )
+        if weights.max() < 1 and round(weights.sum()) <= 1:
+            raise InputError(
+                f"The weights in {name} are shares, which tell nothing of how many rows there were. Multiply "
+                "them by that number, or set `weighting` to `sampling`."
+            )
         room = min(MAX_COPIES, MAX_COPIED_CELLS // len(source.schema))
         copies = np.ceil(weights / max(weights.sum() / room, 1)).astype(np.int64)
         note = (

@@ -106,6 +106,7 @@ def _learn(
         found, pattern, part = run.network.graph if run else None, None, portion(progress, 0, 0.6)
         if options.search == "pc":
             pattern = search_by_tests(completed, options.alpha, knowledge.constraints, part)
+            notes += pattern.notes
         discovery = choose_arcs(completed, knowledge, relations, part, pattern.graph if pattern else found)
         graph = discovery.graph
     with timings.of("fit"):
@@ -204,7 +205,7 @@ def _kept(run: EmRun, graph: Graph, options: LearnOptions) -> dict[int, Conditio
 
 def _em_notes(run: EmRun, table: Table, scale: float) -> list[str]:
     notes = identifiability_notes(run)
-    if blank := round(table.weights @ table.missing[: len(run.knowledge.columns)].any(axis=0)):
+    if blank := round(table.weights[table.missing[: len(run.knowledge.columns)].any(axis=0)].sum()):
         notes.append(f"Learned from all {table.total:,.0f} rows by EM, including the {blank:,} with blanks.")
     if scale > 1:
         rows = table.total / scale

@@ -46,8 +46,11 @@ class LikelihoodRatioTest(IndependenceTest):
         return log_p
 
     def cost(self, x: Ints, y: Ints, given: Ints) -> float:
-        passes = np.minimum(self._cells(x, y, given) / _CELLS_PER_PASS, _MAX_PASSES)
-        return super().cost(x, y, given) + self._table.rows * float(passes.sum())
+        cells = self._cells(x, y, given)
+        counting = self._table.rows * np.minimum(cells / _CELLS_PER_PASS, _MAX_PASSES).sum()
+        regressors = np.column_stack([x, y, given])[cells == 0]
+        factoring = (self._widths[regressors].sum(axis=1) ** 3).sum() / 3 if len(regressors) else 0
+        return super().cost(x, y, given) + float(counting + factoring)
 
     def _cells(self, x: Ints, y: Ints, given: Ints) -> Floats:
         """Of each contingency table; 0 if a column is a number."""
@@ -64,7 +67,7 @@ class LikelihoodRatioTest(IndependenceTest):
         """
         swapped: Bools = self._sizes[x] > self._sizes[y]
         deviance = _deviance(self._linear, np.where(swapped, y, x), np.where(swapped, x, y), given)
-        widths, rows = np.append(np.diff(self._linear.dimensions.first), 0.0), self._table.total
+        widths, rows = self._widths, self._table.total
         residual_rows = rows - 1 - widths[given].sum(axis=1) - (widths[x] + widths[y] + 1) / 2
         return _log_tail(deviance * residual_rows.clip(0) / rows, widths[x] * widths[y])
 
@@ -76,12 +79,17 @@ class LikelihoodRatioTest(IndependenceTest):
     def _linear(self) -> LinearScore:
         return LinearScore.additive(self._table, weight=0.0)
 
+    @cached_property
+    def _widths(self) -> Floats:
+        """Each node's dimensions in a regression, and 0 for NO_NODE."""
+        return np.append(np.diff(self._linear.dimensions.first), 0.0)
+
 
 def _deviance(likelihood: Score, children: Ints, joining: Ints, parents: Ints) -> Floats:
     """Twice the log-likelihood that each family gains from one more parent."""
     scores = likelihood.neighbour_scores(children, parents, np.column_stack([joining, children]))
-    gain: Floats = scores[:, 0] - scores[:, 1]
-    return 2 * gain.clip(0)
+    gain: Floats = 2 * (scores[:, 0] - scores[:, 1]).clip(0)
+    return gain
 
 
 def _log_tail(statistic: Floats, freedom: Floats) -> Floats:

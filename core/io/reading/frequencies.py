@@ -9,7 +9,7 @@ from webbamt.core.base.wording import folded
 from webbamt.core.data.table import Table
 from webbamt.core.data.weights import read_weights
 
-NOTE = "It seems to count how often each row occurs, as the learning option `weights` does."
+NOTE = "It seems to count how often each row occurs. The learning option `weights` takes such a column."
 _COUNTS = {"count", "counts", "cnt", "n", "freq", "frequency", "weights", "fweight", "nobs", "len", "cases"}
 _COUNTS |= {"anzahl", "haufigkeit", "effectif", "frequence", "frecuencia", "количество", "частота"}
 _COUNTED = {"rows", "records", "observations", "obs", "people", "persons", "respondents"}

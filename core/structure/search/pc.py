@@ -16,12 +16,20 @@ from webbamt.core.graph.report import Arc
 from webbamt.core.structure.independence import IndependenceTest, LikelihoodRatioTest
 from webbamt.core.structure.search.skeleton import MAX_NEIGHBOURS, Skeleton, arc_matrix
 
+BUDGET = 5e9
+"""What the tests with sets of one size may cost, in the units of `IndependenceTest.cost`."""
+_CUT_SHORT = (
+    "PC had too many tests to run them all, so it tried each node's strongest neighbours first. Some arcs "
+    "may be false and weak ones missing. A lower `alpha` or fewer columns need fewer tests."
+)
+
 
 class Pattern(NamedTuple):
     """A DAG, and those of its arcs that neither the tests nor the constraints direct."""
 
     graph: Graph
     undirected: Graph
+    notes: tuple[str, ...]
 
     def unsettle(self, schema: Schema, reported: tuple[Arc, ...]) -> tuple[Arc, ...]:
         """The report on the arcs, with either direction of an undirected one as likely as the other."""
@@ -31,9 +39,12 @@ class Pattern(NamedTuple):
 
 
 def search_by_tests(
-    table: Table, alpha: float, constraints: ArcConstraints, progress: Progress = silent
+    table: Table, alpha: float, constraints: ArcConstraints, progress: Progress = silent, brief: bool = False
 ) -> Pattern:
-    """Nodes are renumbered, labels first and then by name, so that no tie depends on the columns' order."""
+    """Nodes are renumbered, labels first and then by name, so that no tie depends on the columns' order.
+
+    A `brief` search, whose graph only serves to guess blanks, gets a smaller budget.
+    """
     schema = table.schema
     order = sorted(range(len(schema)), key=lambda node: (not schema[node].categorical, schema[node].name))
     numbers = np.argsort(order).tolist()
@@ -43,16 +54,21 @@ def search_by_tests(
         required=_renumbered(constraints.required, numbers),
         start=_renumbered(constraints.start, numbers),
     )
-    pattern = pc_stable(LikelihoodRatioTest(table.select(order)), alpha, renumbered, progress)
-    return Pattern(*(_renumbered(graph, order) for graph in pattern))
+    test, budget = LikelihoodRatioTest(table.select(order)), BUDGET / 20 if brief else BUDGET
+    graph, undirected, notes = pc_stable(test, alpha, renumbered, budget, progress)
+    return Pattern(_renumbered(graph, order), _renumbered(undirected, order), notes)
 
 
 def pc_stable(
-    test: IndependenceTest, alpha: float, constraints: ArcConstraints, progress: Progress = silent
+    test: IndependenceTest,
+    alpha: float,
+    constraints: ArcConstraints,
+    budget: float = BUDGET,
+    progress: Progress = silent,
 ) -> Pattern:
     """Where tests contradict each other or the constraints, the arc with the weaker evidence gives way."""
     skeleton = Skeleton(test, alpha, constraints)
-    skeleton.thin(progress)
+    notes = () if skeleton.thin(budget, progress) else (_CUT_SHORT,)
     progress("Orienting the arcs", 0.9)
     adjacent, permitted, size = skeleton.adjacent, constraints.permitted, len(constraints.start)
 
@@ -68,7 +84,8 @@ def pc_stable(
     graph = with_required(_surest_first(forward, skeleton.log_p), constraints.max_parents)
     # A DAG may need colliders that no test found, as on a cycle without a chord.
     untested = _collider_arcs(graph) - {*arcs(directed)}
-    return Pattern(graph, from_arcs(size, {*arcs(graph)} - settled_arcs(graph, constraints, untested)))
+    undirected = {*arcs(graph)} - settled_arcs(graph, constraints, untested)
+    return Pattern(graph, from_arcs(size, undirected), notes)
 
 
 def _collider_arcs(graph: Graph) -> set[tuple[int, int]]:

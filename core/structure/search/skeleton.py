@@ -15,8 +15,6 @@ from webbamt.core.structure.scores.base import NO_NODE
 
 MAX_SEPARATOR = 8
 """The most nodes to condition on. Larger sets leave a test little power."""
-LEVEL_COST = 1e10
-"""What the tests with sets of one size may cost, in the units of `IndependenceTest.cost`."""
 MAX_NEIGHBOURS = 20
 """Where not all tests are affordable, an edge must be among so many strongest at one of its ends."""
 _BATCH_TESTS = 100_000
@@ -37,19 +35,21 @@ class Skeleton:
         self.separators = np.full((*required.shape, MAX_SEPARATOR), NO_NODE, np.int16)
         """The set that separates a pair, if its p-value exceeds alpha."""
 
-    def thin(self, progress: Progress = silent) -> None:
-        """Remove the edges that a set separates, trying the smaller sets first."""
+    def thin(self, budget: float, progress: Progress = silent) -> bool:
+        """Remove the edges that a set separates, smaller sets first. False if some size overran `budget`."""
+        exhaustive = True
         for size in range(MAX_SEPARATOR + 1):
             progress("Testing for independence", size / (size + 2))
-            if not self._separate(size):
-                weak = self.ranks(self.adjacent) >= MAX_NEIGHBOURS
+            if not self._separate(size, budget):
+                exhaustive, weak = False, self.ranks(self.adjacent) >= MAX_NEIGHBOURS
                 self.adjacent &= ~(weak & weak.T) | self._required
+        return exhaustive
 
     def ranks(self, among: Bools) -> Ints:
         """[node, other]: the place of each other node, from 0. Those `among` come first, by strength."""
         return np.argsort(np.argsort(np.where(among, self.log_p, np.inf), kind="stable"))
 
-    def _separate(self, size: int) -> bool:
+    def _separate(self, size: int, budget: float) -> bool:
         """Test each edge given `size` possible parents of either end. False if the budget ran out first.
 
         The candidates are fixed before any edge goes, which is what makes the result ignore the order of
@@ -69,7 +69,7 @@ class Skeleton:
             waiting = self.adjacent[x, y] & (choices >= needed[0])
             if not waiting.any():
                 return True
-            if spent > LEVEL_COST:
+            if spent > budget:
                 return False
             x, y, choices = x[waiting], y[waiting], choices[waiting]
             edge, subset = np.nonzero(choices[:, None] >= needed)

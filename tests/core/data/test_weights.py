@@ -183,6 +183,7 @@ def test_weights_that_were_read_as_labels_count_by_their_value():
         ("few,many,few", "must be numbers, and 'w' holds labels"),
         ("1,2,4+,1,2,4+", "'w' is no number in row 3 and 1 more"),
         ("2024-01-05,2024-02-17,2024-03-21", "holds dates"),
+        ("0.2,0.5,0.3", "'w' are shares"),
         ("1e13,20.5,30", "sum to over 1,000,000,000,000"),
     ],
 )

@@ -13,7 +13,6 @@ from webbamt.core.graph.dag import ancestors, arcs, from_arcs
 from webbamt.core.graph.equivalence import distance
 from webbamt.core.learning import learn
 from webbamt.core.structure.independence import IndependenceTest
-from webbamt.core.structure.search import skeleton
 from webbamt.core.structure.search.pc import pc_stable
 
 SPRINKLER = ((), (0,), (0,), (1, 2), (3,))
@@ -74,14 +73,15 @@ def test_the_undirected_arcs_are_those_that_an_equivalent_graph_within_the_const
     given = {"required": names(known[::2]), "forbidden": names((b, a) for a, b in known[1::2])}
     constraints = constraints_on(6, constraints=given)
     rivals = [g for g in orientations(truth) if colliders(g) == colliders(truth) and constraints.allows(g)]
-    graph, undirected = pc_stable(d_separation(truth), 0.01, constraints)
+    graph, undirected, notes = pc_stable(d_separation(truth), 0.01, constraints)
     assert graph in rivals
+    assert not notes
     assert set(arcs(undirected)) == {(a, b) for a, b in arcs(graph) if any(b in g[a] for g in rivals)}
 
 
 def test_the_collider_that_a_chordless_cycle_needs_stays_undirected():
     opposite = Oracle(lambda x, y, given: (x - y) % 2 == 0 and len(given) == 2)
-    graph, undirected = pc_stable(opposite, 0.01, constraints_on(4))
+    graph, undirected, _ = pc_stable(opposite, 0.01, constraints_on(4))
     assert (len(list(arcs(graph))), len(colliders(graph))) == (4, 1)
     assert undirected == graph
 
@@ -95,7 +95,7 @@ def test_a_table_gives_its_graph_and_only_compelled_arcs_have_a_direction(sizes)
     assert [arc.settled for arc in reported if arc.direction <= 0.5] == [False, False]
 
 
-@pytest.mark.parametrize("bootstrap", [0, 20])
+@pytest.mark.parametrize("bootstrap", [0, pytest.param(20, marks=pytest.mark.slow)])
 def test_no_arc_of_an_undirected_cycle_is_settled(bootstrap):
     precision = np.eye(4)
     for node, tie in enumerate((0.6, 0.3, 0.6, 0.1)):
@@ -138,9 +138,9 @@ def test_alpha_is_the_share_of_independent_pairs_that_are_joined():
     assert 42 <= joined[1] <= 78
 
 
-def test_tests_that_never_separate_end_within_the_budget(monkeypatch):
-    monkeypatch.setattr(skeleton, "LEVEL_COST", 1e6)
-    graph, undirected = pc_stable(Oracle(lambda *_: False), 0.01, constraints_on(30))
+def test_tests_that_never_separate_end_within_the_budget_and_say_so():
+    graph, undirected, (note,) = pc_stable(Oracle(lambda *_: False), 0.01, constraints_on(30), budget=1e6)
+    assert "too many tests" in note
     assert acyclic(graph)
     assert undirected == graph
 
