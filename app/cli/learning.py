@@ -111,10 +111,8 @@ def learn(table: Path, output: Path, quiet: bool, **given: Any) -> None:
         file.write(content)
     print_notes([*network.learning_report.notes, *remarks], quiet)
     if not quiet:
-        arcs = len(models.named_arcs(network))
-        click.echo(
-            f"Learned {len(network.schema):,} nodes and {arcs:,} arcs from {rows.rows:,} rows.", err=True
-        )
+        arcs, count = len(models.named_arcs(network)), network.learning_report.rows
+        click.echo(f"Learned {len(network.schema):,} nodes and {arcs:,} arcs from {count:,} rows.", err=True)
 
 
 @click.command()

@@ -39,7 +39,7 @@ def _plan(mine: Workspace, request: LearnRequest) -> _Plan:
         graph_from = learning.GraphFrom(arcs, source.use)
     options, notes = learning.plan(stored.profile, stored.columns, request.options, graph_from)
     cells = stored.profile.rows * len(options.columns or stored.columns)
-    quick = cells * (1 + options.bootstrap / 10) <= QUICK_CELLS
+    quick = not options.weights and cells * (1 + options.bootstrap / 10) <= QUICK_CELLS
     return _Plan(dataset, options, list(notes), "quick" if quick else "long")
 
 

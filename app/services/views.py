@@ -54,6 +54,7 @@ class DatasetView(DatasetSummary):
     doubt: str | None = Field(default=None, description="Set while one of the `encodings` must be chosen.")
     options: ReadOptions = Field(description="What the user chose; null is inferred.")
     settings: ReadOptions | None = Field(default=None, description="What is in force, chosen or inferred.")
+    weights: str | None = Field(default=None, description="A column that seems to count the rows.")
     suggested_options: dict[str, Any] = Field(default={}, description="Learning options, for an example.")
 
 

@@ -33,9 +33,11 @@ class Plan(NamedTuple):
 def plan(profile: Profile, schema: Schema, options: LearnOptions, graph_from: GraphFrom | None) -> Plan:
     """Refuses all that can be refused without looking at a row."""
     profile.check_ready(options.columns)
+    if options.weights:
+        profile.check_ready([options.weights])
     planned = _with_graph(schema, options, *graph_from) if graph_from else Plan(options)
     learning.validate(schema, planned.options)
-    return planned
+    return Plan(planned.options, [*profile.unused_weights(options), *planned.notes])
 
 
 @computation()

@@ -37,6 +37,7 @@ def warm_up() -> None:
         (table, {"bootstrap": 1}),
         (table, {"preset": "classic", "continuous": "mixture"}),
         (table, {"columns": labels}),
+        (complete, {"search": "pc"}),
         (complete, {"preset": "classic", "score": "bic", "search": "tabu", "columns": ["kind", "x", "y"]}),
     ):
         network = learn(rows, LearnOptions.model_validate(options))

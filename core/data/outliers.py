@@ -12,8 +12,9 @@ from webbamt.core.base.compute import parallel_map
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.wording import counted
 from webbamt.core.data.precision import find_step
-from webbamt.core.data.schema import Column, positions
+from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
+from webbamt.core.data.weights import node_columns
 
 FALSE_ALARMS = 0.02
 """The level of both tests. A tail lighter than Pareto's raises far fewer alarms."""
@@ -64,8 +65,7 @@ def mask_outliers(table: Table, options: LearnOptions) -> MaskedTable:
     """The table to learn from, in which gross errors are unknown cells."""
     if options.outliers == "keep":
         return MaskedTable(table, [], {})
-    chosen = positions(table.schema, options.columns) if options.columns else range(len(table.schema))
-    found = find_outliers(table, sorted(set(chosen)))
+    found, counts = find_outliers(table, node_columns(table.schema, options)), _observations(table)
     cells = table.cells.copy() if any(outliers.errors for outliers in found) else table.cells
     schema, notes, shares = list(table.schema), [], dict[str, tuple[float, float]]()
     for column, rows, errors in found:
@@ -74,13 +74,14 @@ def mask_outliers(table: Table, options: LearnOptions) -> MaskedTable:
             cells[column, rows] = np.nan
             schema[column] = _tightened(schema[column], cells[column], table.cells[column, rows])
             notes.append(
-                f"{name}: Learned without {counted(len(rows), 'value')} too far from the others to be right. "
-                "To learn from every value, set `outliers` to `keep`."
+                f"{name}: Learned without {counted(round(counts[rows].sum()), 'value')} too far from the "
+                "others to be right. To learn from every value, set `outliers` to `keep`."
             )
         elif not _are_a_class(table, column, rows):
             numbers, (low, high) = _numbers(table, column), shares.get(name, (0.0, 0.0))
-            share = len(rows) / np.count_nonzero(numbers == numbers)
-            shares[name] = (share, high) if numbers[rows[0]] < np.nanmedian(numbers) else (low, share)
+            share = float(table.weights[rows].sum() / table.weights[numbers == numbers].sum())
+            if share < 0.5:  # weights can make a few rows the majority
+                shares[name] = (share, high) if numbers[rows[0]] < np.nanmedian(numbers) else (low, share)
     return MaskedTable(replace(table, schema=tuple(schema), cells=cells), notes, shares)
 
 
@@ -93,19 +94,25 @@ def _tightened(column: Column, cells: Floats, errors: Floats) -> Column:
     return column.model_copy(update={"step": step, "lower": lower})
 
 
+def _observations(table: Table) -> Floats:
+    """How many observed rows each row is. A light one is still a whole observation."""
+    return np.maximum(table.weights, 1)
+
+
 def _numbers(table: Table, column: int) -> Floats:
     cells, absent = table.cells[column], table.schema[column].absent
     return cells if absent is None else np.where(cells == absent, np.nan, cells)
 
 
 def _are_errors(table: Table, column: int, rows: Ints) -> bool:
-    return len(rows) ** 4 <= table.rows and not _are_a_class(table, column, rows)
+    counts = _observations(table)
+    return bool(counts[rows].sum() ** 4 <= counts.sum()) and not _are_a_class(table, column, rows)
 
 
 def _are_a_class(table: Table, column: int, rows: Ints) -> bool:
     """Whether the rows are too alike in some other column to be independent errors."""
-    others = (cells for j, cells in enumerate(table.cells) if j != column)
-    return any(_chance_alike(cells, rows) * len(table.cells) <= FALSE_ALARMS for cells in others)
+    others, counts = (cells for j, cells in enumerate(table.cells) if j != column), _observations(table)
+    return any(_chance_alike(cells, counts, rows) * len(table.cells) <= FALSE_ALARMS for cells in others)
 
 
 def _gaps(ascending: Floats) -> Iterator[float]:
@@ -129,10 +136,10 @@ def _gaps(ascending: Floats) -> Iterator[float]:
             yield float(greatest[k])
 
 
-def _chance_alike(cells: Floats, rows: Ints) -> float:
+def _chance_alike(cells: Floats, counts: Floats, rows: Ints) -> float:
     """About how often as many random rows lie as close together as these."""
-    own = cells[rows][~np.isnan(cells[rows])]
-    if len(own) < 2:
+    rows = rows[~np.isnan(cells[rows])]
+    if (own := counts[rows].sum()) < 2:
         return 1.0
-    between = np.count_nonzero((cells >= own.min()) & (cells <= own.max()))
-    return float(len(own) * ((between - 1) / np.count_nonzero(~np.isnan(cells))) ** (len(own) - 1))
+    between = counts @ ((cells >= cells[rows].min()) & (cells <= cells[rows].max()))
+    return float(own * ((between - 1) / (counts @ ~np.isnan(cells))) ** (own - 1))

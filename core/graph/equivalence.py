@@ -1,16 +1,20 @@
 """Markov equivalence classes: compelled arcs, and the distance between two classes."""
 
+from collections.abc import Set
 from itertools import combinations
 
 from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph, arcs, children
 
 
-def settled_arcs(graph: Graph, constraints: ArcConstraints | None = None) -> set[tuple[int, int]]:
+def settled_arcs(
+    graph: Graph, constraints: ArcConstraints | None = None, arbitrary: Set[tuple[int, int]] = frozenset()
+) -> set[tuple[int, int]]:
     """The compelled arcs: those with one direction in all equivalent graphs within the constraints.
 
     V-structures and arcs that may not be reversed are fixed, and Meek's (1995) four rules orient the rest.
     The graph is itself in the class, so the rules can only confirm an arc as it stands.
+    An `arbitrary` arc is never settled, and settles no other.
     """
     near = [set(parents) | set(offspring) for parents, offspring in zip(graph, children(graph), strict=True)]
     into: list[set[int]] = [set() for _ in graph]
@@ -21,6 +25,8 @@ def settled_arcs(graph: Graph, constraints: ArcConstraints | None = None) -> set
             into[child].add(parent)
     for child, parents in enumerate(graph):
         into[child] |= {parent for parent in parents if set(parents) - near[parent] != {parent}}
+    for parent, child in arbitrary:
+        into[child].discard(parent)
 
     def follows(a: int, b: int) -> bool:
         shared = into[b] & near[a]
@@ -32,7 +38,7 @@ def settled_arcs(graph: Graph, constraints: ArcConstraints | None = None) -> set
         )
 
     unsettled = {(a, b) for a, b in arcs(graph) if a not in into[b]}
-    while found := {arc for arc in unsettled if follows(*arc)}:
+    while found := {arc for arc in unsettled - arbitrary if follows(*arc)}:
         unsettled -= found
         for a, b in found:
             into[b].add(a)

@@ -8,11 +8,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from webbamt.core.base.arrays import Floats
+from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import HiddenStates, LearnOptions, TableRow, Tables
 from webbamt.core.data.schema import Column, Schema, positions
 from webbamt.core.data.table import Table
+from webbamt.core.data.weights import node_columns
 from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import children
 from webbamt.core.nodes import Tabular
@@ -48,9 +49,7 @@ class Knowledge:
     @classmethod
     def of(cls, source: Schema, options: LearnOptions) -> Self:
         """Refuses options that contradict each other or the columns. `auto` stands for two hidden states."""
-        columns = (
-            range(len(source)) if options.columns is None else sorted(set(positions(source, options.columns)))
-        )
+        columns = node_columns(source, options)
         if not columns:
             raise InputError("The table has no column to learn from. Change the kind of an ignored column.")
         for name, states in options.hidden.items():
@@ -102,14 +101,14 @@ class Knowledge:
         cells = np.vstack([table.cells, np.full((len(self.hidden), table.rows), np.nan)])
         return Table(self.schema, cells, table.weights, table.origins)
 
-    def check_rows(self, table: Table) -> None:
+    def check_rows(self, table: Table, sources: Ints) -> None:
         """Refuse rows that one of the user's tables rules out, whatever their blanks hold."""
         for node, given in (self.fixed | self.initial).items():
             possible = given.probabilities > 0
             for axis in range(possible.ndim):  # a last state that stands for any
                 possible = np.concatenate([possible, possible.any(axis, keepdims=True)], axis)
             states = np.nan_to_num(table.cells[[*given.parents, node]], nan=-1).astype(np.int64)
-            if len(rows := np.flatnonzero(~possible[tuple(states)])):
+            if len(rows := np.unique(sources[~possible[tuple(states)]])):
                 raise InputError(
                     f"The table given for {self.schema[node].name!r} puts probability zero on {len(rows):,} "
                     f"rows of the data, such as row {rows[0] + 1:,}. Give what they show some probability."

@@ -13,10 +13,12 @@ from webbamt.core.base.arrays import Floats
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, portion, silent
+from webbamt.core.base.randomness import unit_uniforms
 from webbamt.core.base.stages import without_score
 from webbamt.core.data.outliers import mask_outliers
 from webbamt.core.data.schema import positions
 from webbamt.core.data.table import Table
+from webbamt.core.data.weights import apply_weights, node_columns
 from webbamt.core.inference import log_likelihoods, sample
 from webbamt.core.learning import learn
 from webbamt.core.network import Network
@@ -34,22 +36,17 @@ INCOMPLETE_ROWS = 2000
 
 
 def quality_report(table: Table, options: LearnOptions, progress: Progress = silent) -> Report:
-    if table.rows < MIN_ROWS:
-        raise InputError(f"A quality report needs {MIN_ROWS} rows or more, and the table has {table.rows}.")
+    table, _, weighing = apply_weights(table, options)
     table, errors, _ = mask_outliers(table, options)
-    wanted = set(options.columns or [column.name for column in table.schema])
-    used = [at for at, column in enumerate(table.schema) if column.name in wanted]
-    half = min(table.rows // 2, MAX_HALF_ROWS, MAX_HALF_CELLS // max(len(used), 1))
-    shuffled = np.random.default_rng(options.seed).choice(table.rows, 2 * half, replace=False)
-    training, held_out = (
-        Table.of(table.schema, table.cells.take(rows, axis=1)) for rows in (shuffled[:half], shuffled[half:])
-    )
-    holdout = Holdout(training.select(used), held_out.select(used), options.seed)
-    notes = _notes(table.rows, half, len(used))
+    used = node_columns(table.schema, options)
+    both = _halves(table, min(MAX_HALF_ROWS, MAX_HALF_CELLS // max(len(used), 1)), options.seed)
+    training, held_out = (half.select(used) for half in both)
+    holdout, half = Holdout(training, held_out, options.seed), training.rows
+    notes = _notes(round(table.total), half, len(used)) + weighing
     if errors:
         notes.append("The gross errors that the network learned without count as blanks in both halves.")
 
-    again = options.model_copy(update={"bootstrap": 0, "outliers": "keep"})
+    again = options.model_copy(update={"bootstrap": 0, "outliers": "keep", "weights": None, "columns": None})
     try:
         network = learn(
             training, again, without_score(portion(progress, 0, 0.55), "Learning again on half the rows")
@@ -78,6 +75,16 @@ def quality_report(table: Table, options: LearnOptions, progress: Progress = sil
         baseline=holdout.evaluate(baseline) if baseline else None,
         notes=tuple(notes),
     )
+
+
+def _halves(table: Table, most: int, seed: int) -> list[Table]:
+    """Two disjoint draws of unweighted rows. Weights are first rounded, up or down at random."""
+    counts = np.floor(table.weights) + (unit_uniforms(table.origins, seed) < table.weights % 1)
+    if (total := int(counts.sum())) < MIN_ROWS:
+        raise InputError(f"A quality report needs {MIN_ROWS} rows or more, and the table has {total}.")
+    drawn = np.random.default_rng(seed).choice(total, 2 * min(total // 2, most), replace=False)
+    halves = np.split(counts.cumsum().searchsorted(drawn, side="right"), 2)
+    return [Table.of(table.schema, table.cells.take(rows, axis=1)) for rows in halves]
 
 
 def _notes(rows: int, half: int, columns: int) -> list[str]:

@@ -17,6 +17,7 @@ from webbamt.core.structure.scores.penalties import MitScore, SparsityPenalty
 from webbamt.core.structure.search.auto import reconsider
 from webbamt.core.structure.search.hill_climbing import HillClimber
 from webbamt.core.structure.search.order import search_orders
+from webbamt.core.structure.search.pc import search_by_tests
 
 _PILOT_ROWS = 25_000
 """On a table over four times as large, order search starts from the graph of this many rows."""
@@ -37,6 +38,9 @@ def find_graph(
     start: Graph | None = None,
 ) -> SearchResult:
     """Search a table without blanks. Given a `start` from an earlier search, go on from there, briefly."""
+    if options.search == "pc":
+        pattern = search_by_tests(table, options.alpha, constraints, progress, brief=start is not None)
+        return SearchResult(pattern.graph, options.score, "pc")
     name, score, arc_cost = choose_score(table, options)
     search = options.search
     if search == "auto":  # under a weak penalty, a deeper search only finds more false arcs

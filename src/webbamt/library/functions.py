@@ -45,8 +45,8 @@ def learn(
             `allowed`.
         progress: Whether long work shows a bar, here and in the network's methods.
         options: The learning options, as over REST. Among them are `columns`, `seed`, `preset="classic"`,
-            `score`, `search`, `max_parents`, `continuous`, `classifier`, `bootstrap=200`, `hidden={"K": 2}`
-            and `constraints`, with `required`, `forbidden`, `roots`, `leaves` and `tiers`.
+            `score`, `search`, `max_parents`, `continuous`, `classifier`, `bootstrap=200`, `hidden={"K": 2}`,
+            `weights="count"` and `constraints`, with `required`, `forbidden`, `roots`, `leaves` and `tiers`.
     """
     with working("Reading the table", progress) as report:
         given = arguments.learn_options(options)
@@ -96,7 +96,7 @@ def _tell_losses(profile: Profile, options: LearnOptions, read_options: Options 
         c for c in profile.columns if c.kind == "ignored" and c.name not in chosen and not options.columns
     ]
     notes = [f"{column.name}: {note}" for column in unasked for note in column.notes]
-    warn([*profile.file_notes, *notes, *([_HINT] if notes else [])])
+    warn([*profile.file_notes, *notes, *([_HINT] if notes else []), *profile.unused_weights(options)])
 
 
 def _graph(source: Any) -> learning.GraphFrom:

@@ -84,6 +84,7 @@ const TERMS = {
   boosted: "Boosted trees",
   tabu: "Tabu search",
   order: "Order search",
+  pc: "PC",
 };
 
 /** The name of a score, search or node model. */
