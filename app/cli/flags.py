@@ -100,6 +100,7 @@ learning = group(
     _flag("--column", LearnOptions, "columns", help="Learn from the named columns only.", **_NODE),
     _flag("--weights", LearnOptions, "weights", metavar="NAME"),
     _flag("--weighting", LearnOptions, "weighting"),
+    _flag("--outcome", LearnOptions, "outcome", metavar="NAME"),
     _flag("--seed", LearnOptions, "seed", type=int),
     _flag("--score", LearnOptions, "score"),
     _flag("--search", LearnOptions, "search"),

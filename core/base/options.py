@@ -90,6 +90,7 @@ class LearnOptions(Plain):
     weighting: Literal["frequency", "sampling"] = Field(
         default="frequency", description="Whether the weights are counts of rows, or a survey's."
     )
+    outcome: str | None = Field(default=None, description="A column that comes after all the others.")
     seed: Seed = Field(default=0, description="The same seed gives the same network.")
     score: ScoreName = Field(default="auto", description="What the search maximises.")
     search: SearchName = Field(default="auto", description="`none` keeps just the required arcs.")

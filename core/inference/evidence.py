@@ -65,9 +65,14 @@ class Evidence:
         return self.observed | self.interventions
 
     @cached_property
+    def findings(self) -> set[int]:
+        """The nodes with evidence."""
+        return {*self.observed, *self.restrictions}
+
+    @cached_property
     def ancestral_set(self) -> set[int]:
         """The nodes with evidence and their ancestors. All others can be drawn forward from these."""
-        return ancestors(self.network.graph, [*self.observed, *self.restrictions])
+        return ancestors(self.network.graph, self.findings)
 
     def rows(self, count: int) -> Floats:
         """Equal rows, which are NaN but for the known cells."""

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from webbamt.core.graph.report import Arc
-from webbamt.core.inference.directions import unsettled_arcs
 from webbamt.core.inference.engines import infer
 from webbamt.core.inference.evidence import RULED_OUT, Evidence
+from webbamt.core.inference.ida.ranges import ranges
 from webbamt.core.inference.marginals import relative_error
 from webbamt.core.inference.posterior import ROUGH, Posterior
 from webbamt.core.inference.question import Answer, Question
@@ -18,7 +17,8 @@ def answer(network: Network, question: Question) -> Answer:
     evidence, schema = Evidence.of(network, question), network.schema
     targets = range(len(schema)) if question.targets is None else list(map(network.node, question.targets))
     posterior = infer(evidence, targets)
-    marginals, unsettled = posterior.marginals(targets), unsettled_arcs(evidence, targets)
+    marginals = posterior.marginals(targets)
+    plausible = ranges(evidence, marginals)
     steps = [
         schema[node].step or 1
         for node, cell in evidence.observed.items()
@@ -33,16 +33,14 @@ def answer(network: Network, question: Question) -> Answer:
         log_evidence_kind="density" if steps else "probability",
         log_evidence_error=posterior.log_evidence_error,
         marginals={schema[node].name: marginal for node, marginal in marginals.items()},
-        unsettled_arcs=unsettled,
-        notes=tuple(_notes(posterior, unsettled)),
+        ranges={schema[node].name: spread for node, spread in plausible.by_node.items()},
+        unsettled_arcs=plausible.arcs,
+        notes=(*plausible.notes, *_notes(posterior)),
     )
 
 
-def _notes(posterior: Posterior, unsettled: tuple[Arc, ...]) -> Iterator[str]:
+def _notes(posterior: Posterior) -> Iterator[str]:
     network = posterior.evidence.original
-    if unsettled:
-        listed = ", ".join(f"{arc.parent} → {arc.child}" for arc in unsettled)
-        yield f"This answer depends on directions that the data cannot settle: {listed}."
     for node in posterior.evidence.contradicted() if posterior.log_evidence < RULED_OUT else ():
         parents = ", ".join(repr(column.name) for column in network.parent_columns(node))
         yield (
@@ -50,4 +48,4 @@ def _notes(posterior: Posterior, unsettled: tuple[Arc, ...]) -> Iterator[str]:
             f"that value given {parents}. Retract some of it."
         )
     if posterior.effective_error > ROUGH:
-        yield "This answer is rough: the evidence is hard to sample from. See its error."
+        yield "This answer is rough: the evidence is hard to sample from. See its sampling noise."

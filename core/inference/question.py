@@ -52,7 +52,9 @@ class Question(Scenario):
 
 class StateMarginal(Plain):
     probabilities: dict[str, float]
-    error: float = Field(default=0.0, description="The largest standard error of a probability.")
+    error: float = Field(
+        default=0.0, description="Sampling noise: the largest standard error of a probability."
+    )
 
 
 class Histogram(Plain):
@@ -73,21 +75,38 @@ class NumberMarginal(Plain):
     quantiles: dict[str, float | str | None]
     not_applicable: float = 0.0
     histogram: Histogram
-    error: float = Field(default=0.0, description="The standard error of the mean.")
+    error: float = Field(default=0.0, description="Sampling noise: the standard error of the mean.")
+
+
+class StateRange(Plain):
+    probabilities: dict[str, tuple[float, float]] = Field(description="Each state's lowest and highest.")
+    error: float = Field(description="Sampling noise: the largest standard error of an end.")
+
+
+class NumberRange(Plain):
+    mean: tuple[float | str | None, float | str | None] = Field(description="The lowest and the highest.")
+    not_applicable: tuple[float, float]
+    error: float = Field(description="Sampling noise: the largest standard error of an end of the mean.")
 
 
 class Answer(Plain):
     method: Literal["exact", "sampled"]
     error: float = Field(
         default=0.0,
-        description="The largest standard error of any probability, or of a mean in units of its sd.",
+        description="Sampling noise: the largest standard error of any probability, or of a mean in units of "
+        "its sd. It does not tell how sure the network is.",
     )
     draws: int = Field(default=0, description="How many draws a sampled answer rests on.")
     log_evidence: float = Field(description="How likely the evidence is, under the intervention if any.")
     log_evidence_kind: Literal["probability", "density"]
     log_evidence_error: float = 0.0
     marginals: dict[str, StateMarginal | NumberMarginal]
+    ranges: dict[str, StateRange | NumberRange] = Field(
+        default={},
+        description="Under `do`, for each target that depends on an open direction: its range over the "
+        "plausible directions. Its marginal follows the arcs as drawn.",
+    )
     unsettled_arcs: tuple[Arc, ...] = Field(
-        default=(), description="Arcs that a `do` answer depends on, whose direction the data cannot settle."
+        default=(), description="The open arcs behind the `ranges`. Those at an intervened node come first."
     )
     notes: tuple[str, ...] = ()

@@ -67,6 +67,7 @@ class Knowledge:
 
         options = _with_arcs(options, schema, "required", _table_arcs(fixed))
         options = _with_arcs(options, schema, "start", _table_arcs(initial))
+        options = _with_outcome(options, source, schema)
         constraints = ArcConstraints.of(schema, options, closed=fixed)
         attached, notes = _attach(schema, constraints)
         if attached:
@@ -157,6 +158,31 @@ def _with_arcs(options: LearnOptions, schema: Schema, role: str, arcs: list[tupl
 
 def _with_roots(options: LearnOptions, names: list[str]) -> LearnOptions:
     constraints = options.constraints.model_copy(update={"roots": (*options.constraints.roots, *names)})
+    return options.model_copy(update={"constraints": constraints})
+
+
+def _with_outcome(options: LearnOptions, source: Schema, schema: Schema) -> LearnOptions:
+    """The outcome is a leaf, so that every other node may come before it."""
+    outcome, given = options.outcome, options.constraints
+    if outcome is None:
+        return options
+    if source[positions(source, [outcome])[0]] not in schema:
+        raise InputError(f"The outcome {outcome!r} is not among the `columns`. Add it, or choose another.")
+    tier = next((number for number, names in enumerate(given.tiers) if outcome in names), len(given.tiers))
+    tables = [*options.fixed.items(), *options.em.initial.items()]
+    clashes = chain(
+        ["be a root"] if outcome in given.roots else [],
+        (f"be in an earlier tier than {name!r}" for names in given.tiers[tier + 1 :] for name in names),
+        (f"be a parent in the table of {name!r}" for name, rows in tables if outcome in rows[0].given),
+        (f"have the required arc {a} → {b}" for a, b in given.required if a == outcome),
+        (f"have the start arc {a} → {b}" for a, b in given.start if a == outcome),
+    )
+    if clash := next(clashes, None):
+        raise InputError(
+            f"The outcome {outcome!r} comes after all other columns, so it cannot {clash}. "
+            "Remove that, or choose another outcome."
+        )
+    constraints = given.model_copy(update={"leaves": (*given.leaves, outcome)})
     return options.model_copy(update={"constraints": constraints})
 
 

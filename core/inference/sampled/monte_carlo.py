@@ -31,13 +31,13 @@ _RUNS = 16
 _RUN_SIZES = (128, 2048)
 """The fewest and the most draws in a first run."""
 _WORK_PER_NODE, _COUNTED_NODES = 2.5e5, (12, 100)
-"""Draws times `_node_costs` for each node, within these counts: hundredths of a second on a small network."""
+"""Draws times `node_costs` for each node, within these counts: hundredths of a second on a small network."""
 _COARSE = 0.02
 """The effective error above which an estimate is repeated with more draws."""
 _RETRY_SIZE, _RETRY_WORK = 4, 16
 """The most draws and work of that repeat, as multiples of the first. A very rough one may use _MAX_WORK."""
 _MAX_WORK = 8e8
-"""Particles times passes times `_node_costs`, for one answer or one batch of rows: a few seconds."""
+"""Particles times passes times `node_costs`, for one answer or one batch of rows: a few seconds."""
 _MAX_CELLS = 1 << 24
 """The drawn cells in memory at once: 128 MB."""
 _MAX_TASKS = 4
@@ -135,7 +135,7 @@ class MonteCarloPosterior(Posterior):
         part = ancestors(evidence.network.graph, wanted) | evidence.ancestral_set
 
         work, room = _WORK_PER_NODE * np.clip(nodes, *_COUNTED_NODES), _MAX_CELLS / _RUNS / nodes
-        cost = _RUNS * max(_node_costs(evidence.original)[list(part)].sum(), 1)
+        cost = _RUNS * max(node_costs(evidence.original)[list(part)].sum(), 1)
         size = int(np.clip(min(work / cost, room), *_RUN_SIZES))
         estimate = self._from_runs(wanted, part, size)
         error = estimate.effective_error if estimate else math.inf
@@ -188,7 +188,7 @@ class MonteCarloPosterior(Posterior):
     def _smc(self, numbers: range, size: int, seed: int, work: float, final_moves: int = 0) -> _Runs:
         """`size` draws of the evidence's ancestors from each numbered run, which may take so much `work`."""
         evidence, network = self.evidence, self.evidence.network
-        cost = size * _node_costs(evidence.original)[list(evidence.ancestral_set)].sum()
+        cost = size * node_costs(evidence.original)[list(evidence.ancestral_set)].sum()
         passes = max(int(work / cost), _MIN_PASSES)
         budget = Budget(size, 0, size, _MIN_ESS, passes, wide=True, final_moves=final_moves)
         known = evidence.rows(len(numbers))
@@ -212,7 +212,7 @@ class MonteCarloPosterior(Posterior):
 
 
 @per_network
-def _node_costs(network: Network) -> Floats:
+def node_costs(network: Network) -> Floats:
     """The rough cost of one draw of each node, in table look-ups. Timing it would make answers vary."""
     costs = []
     for node, model in enumerate(network.conditionals):

@@ -81,6 +81,7 @@ export class Editor {
     const remarks = ({ name, hidden }) =>
       [
         hidden && "hidden",
+        knowledge.outcome === name && "outcome",
         knowledge.roots.has(name) && "root",
         knowledge.leaves.has(name) && "leaf",
         knowledge.tiers.has(name) && `tier ${knowledge.tiers.get(name)}`,

@@ -11,8 +11,9 @@ export class Knowledge {
   use = "none";
 
   /** `options` are earlier learning options, and `base` the arcs of an earlier network. */
-  constructor({ constraints = {}, hidden = {}, fixed = {}, em = {} } = {}, base = []) {
+  constructor({ outcome, constraints = {}, hidden = {}, fixed = {}, em = {} } = {}, base = []) {
     this.base = base;
+    this.outcome = outcome;
     this.rules = ARC_RULES.flatMap((kind) =>
       (constraints[kind] ?? []).map(([from, to]) => ({ from, to, kind })),
     );
@@ -83,6 +84,7 @@ export class Knowledge {
     });
     if (this.onlyAllowed || use === "allowed") constraints.allowed = allowed;
     return {
+      ...(this.outcome && { outcome: this.outcome }),
       ...unlessEmpty({
         constraints,
         hidden: Object.fromEntries(this.hidden),

@@ -1,7 +1,7 @@
 // The Learn panel: options and knowledge become one request, which is checked at every change.
 
 import { api } from "../lib/api.js";
-import { $, fill, pageData } from "../lib/dom.js";
+import { $, fill, h, pageData } from "../lib/dom.js";
 import { notice, onSubmit } from "../lib/ui.js";
 import { Editor } from "./editor.js";
 import { Weights } from "./weights.js";
@@ -33,6 +33,10 @@ export class Learner {
     this.#show(options.preset ?? "best", options);
     this.form.addEventListener("change", ({ target }) => {
       if (target.name === "preset") this.#show(target.value, {});
+      if (target.name === "outcome") {
+        knowledge.outcome = target.value;
+        this.editor.draw();
+      }
       this.check();
     });
     // A field that the browser finds invalid cannot be shown to the user while it is folded away.
@@ -60,6 +64,14 @@ export class Learner {
     }
   }
 
+  /** An outcome that is no longer learned stays listed, so that the check can name the conflict. */
+  #listOutcomes() {
+    const outcome = this.knowledge.outcome ?? "";
+    const names = new Set(["", ...this.columns().map(({ name }) => name), outcome]);
+    const option = (value) => h("option", { value, selected: value === outcome }, value || "None");
+    fill(this.form.elements.outcome, [...names].map(option));
+  }
+
   /** Only what differs from the preset is sent, so that the curl call stays short. */
   request(use) {
     const { preset, name } = this.form.elements;
@@ -84,6 +96,7 @@ export class Learner {
 
   async check() {
     this.weights.show();
+    this.#listOutcomes();
     const { dataset, name, ...options } = this.request("none");
     sessionStorage.setItem(DRAFT, JSON.stringify(options));
     const changes =

@@ -18,7 +18,7 @@ function address(path, query = {}) {
 }
 
 /** `shown` stands in for `json` in the curl call, where that holds a secret. */
-async function send(method, path, { title, query, json, shown = json, form, output, signal } = {}) {
+export async function send(method, path, { title, query, json, shown = json, form, output, signal } = {}) {
   const url = address(path, query);
   if (title) record(title, { method, url, json: shown, form, output });
   const body = form ? new FormData() : JSON.stringify(json);

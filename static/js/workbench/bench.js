@@ -4,10 +4,11 @@ import { searchBox, strengthSlider, underbar } from "../graph/tools.js";
 import { GraphView } from "../graph/view.js";
 import { api } from "../lib/api.js";
 import { $, fill, h, refill, set } from "../lib/dom.js";
-import { arcName } from "../lib/format.js";
 import { button, iconButton, notice, section, segments, toast } from "../lib/ui.js";
+import { arcTitle } from "./arcs.js";
 import { compactCard, fullCard } from "./cards.js";
-import { arcFigures, nodePanel } from "./node-panel.js";
+import { openDirections, rangeOf } from "./directions.js";
+import { nodePanel } from "./node-panel.js";
 import { about, movers, scenarioSummary } from "./overview.js";
 import { isRange, Scenario } from "./scenario.js";
 
@@ -55,6 +56,7 @@ export class Bench {
       hint: h("p.hint"),
       caution: h("div.stack"),
       summary: h("div.stack", { "aria-live": "polite" }),
+      directions: h("div.stack.directions"),
       movers: section(),
       top: h("div"),
       rest: h("div"),
@@ -82,7 +84,7 @@ export class Bench {
     );
     const key = [
       ["plain", network.arcs.some((arc) => arc.strength != null) ? "Wider is stronger" : "Arc"],
-      network.arcs.some((arc) => !arc.settled) && ["unsettled", "Direction unsettled"],
+      network.arcs.some((arc) => !arc.settled) && ["unsettled", "Unsettled"],
       ["cut", "Cut by intervening"],
     ];
     fill(
@@ -124,7 +126,7 @@ export class Bench {
     );
   }
 
-  /** Show what the address asks for. */
+  /** Show what the address asks for, or else the outcome. */
   async start() {
     const query = new URLSearchParams(location.search);
     let scenario = this.scenario;
@@ -134,7 +136,8 @@ export class Bench {
       toast("The scenario in this address is damaged, so it is left out.", "error");
     }
     this.focusOn(this.nodes.has(query.get("focus")) ? query.get("focus") : null);
-    if (this.nodes.has(query.get("node"))) this.open(query.get("node"));
+    const node = query.get("node") ?? (query.has("focus") ? null : this.network.options?.outcome);
+    if (this.nodes.has(node)) this.open(node);
     if (scenario.size) await this.ask(scenario);
   }
 
@@ -197,10 +200,7 @@ export class Bench {
     const cards = shown.map((node) => (size === "full" ? fullCard(node, this.chooser) : compactCard(node)));
     this.view.show(
       cards,
-      drawn.map((arc) => ({
-        ...arc,
-        title: [arcName(arc.from, arc.to), arcFigures(arc)].filter(Boolean).join(": "),
-      })),
+      drawn.map((arc) => ({ ...arc, title: arcTitle(arc) })),
     );
     this.#paint();
     this.#hint();
@@ -229,7 +229,7 @@ export class Bench {
 
   #reading(name) {
     return [
-      this.answer.marginals[name],
+      { ...this.answer.marginals[name], range: rangeOf(this.answer, name) },
       this.scenario.size ? this.prior.marginals[name] : null,
       this.scenario.get(name),
     ];
@@ -238,13 +238,14 @@ export class Bench {
   #paint() {
     for (const card of this.view.cards.values()) card.update(...this.#reading(card.name));
     this.view.cutArcs((name) => this.scenario.get(name)?.mode === "do");
-    refill(this.parts.summary, scenarioSummary(this));
+    refill(this.parts.summary, scenarioSummary(this, this.parts.directions));
     fill(this.parts.movers, this.scenario.size > 0 && movers(this));
     this.#paintPanel();
   }
 
   #paintPanel() {
     this.#panel?.update(...this.#reading(this.view.selected));
+    fill(this.parts.directions, openDirections(this));
     this.parts.hint.hidden = this.scenario.size > 0 || this.#panel != null;
     const query = this.scenario.query;
     if (this.view.centre != null) query.set("focus", this.view.centre);

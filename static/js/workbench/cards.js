@@ -3,8 +3,8 @@
 import { Card } from "../graph/view.js";
 import { scale } from "../lib/charts.js";
 import { fill, s, set } from "../lib/dom.js";
-import { clip, percent, position } from "../lib/format.js";
-import { densityGauge, stateGauge, summaryText } from "./gauges.js";
+import { clip, position, textWidth } from "../lib/format.js";
+import { densityGauge, shareText, stateGauge, summaryText } from "./gauges.js";
 import { findingText } from "./scenario.js";
 
 const [WIDTH, HEADER, COMPACT_WIDTH] = [196, 32, 140];
@@ -58,8 +58,9 @@ export function compactCard(node) {
       );
     };
     const text = finding ? findingText(node, finding) : (top ?? summaryText(node, marginal));
-    figure.textContent = finding ? TAGS[finding.mode].toLowerCase() : shares ? percent(shares[top]) : "";
-    label.textContent = clip(text, inner - (figure.textContent ? (finding ? 52 : 40) : 0), "11px");
+    const share = shares ? shareText(...(marginal.range?.probabilities[top] ?? [shares[top], shares[top]])) : "";
+    figure.textContent = finding ? TAGS[finding.mode].toLowerCase() : share;
+    label.textContent = clip(text, inner - textWidth(` ${figure.textContent}`, "11px"), "11px");
     set(meter, { width: inner * level(marginal) });
     const before = level(prior ?? marginal);
     set(tick, { x: 11.25 + inner * before, display: Math.abs(before - level(marginal)) < 0.005 && "none" });

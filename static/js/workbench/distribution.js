@@ -243,7 +243,7 @@ function responseNote(node, parent, curve) {
   return h(
     "p.hint",
     `What the card shows when only ${parent.name} is observed.`,
-    worst > 0 && ` Sampled, with a standard error of up to ${noise}.`,
+    worst > 0 && ` Sampled, with sampling noise of up to ${noise}.`,
     line.includes(null) && " There is no figure where that is impossible or too rare, or no value applies.",
     curve.x.length < parent.states.length && ` Only its ${curve.x.length} commonest states are listed.`,
   );

@@ -1,6 +1,6 @@
 // Samples and exports of a network.
 
-import { api, download } from "../lib/api.js";
+import { api, download, send } from "../lib/api.js";
 import { fill, h, pageData } from "../lib/dom.js";
 import { count, fileName } from "../lib/format.js";
 import { action, button, checkbox, dataTable, dialog, field, notice, select, toast } from "../lib/ui.js";
@@ -16,7 +16,7 @@ const PREVIEW_ROWS = 10;
 
 export function sampleDialog(network, scenario) {
   const path = `/networks/${network.id}/samples`;
-  const preview = h("div.stack");
+  const [preview, cautions] = [h("div.stack"), h("div.stack")];
   const nodes = new Map(network.nodes.map((node) => [node.name, node]));
   const given = [...scenario.findings].map(
     ([name, finding]) =>
@@ -44,11 +44,20 @@ export function sampleDialog(network, scenario) {
       dataTable("Sample preview", { columns, rows: rows.map((row) => columns.map((name) => row[name])) }),
     );
   }
+  async function showNotes() {
+    const { headers } = await send("POST", path, { json: { ...scenario.body, rows: 1 } });
+    fill(
+      cautions,
+      JSON.parse(headers.get("X-Sample-Notes") ?? "[]").map((note) => notice(note, "caution")),
+    );
+  }
+  if (scenario.body.do) showNotes().catch((error) => fill(cautions, notice(error.message, "error")));
   const form = dialog({
     title: "Sample synthetic rows",
     wide: true,
     body: [
       given.length > 0 && notice(`With ${given.join("; ")}.`),
+      scenario.body.do && cautions,
       h(
         "div.grid",
         { vars: { cell: "170px" } },

@@ -1,19 +1,24 @@
 // A node's marginal, drawn over a ghost of its prior: bars for states, a density for numbers.
-// A gauge has an `element`, a `height` and `update(marginal, prior, finding)`.
+// A gauge has an `element`, a `height` and `update(marginal, prior, finding)`. A marginal may have a `range`.
 
 import { drag } from "../graph/viewport.js";
 import { points, scale } from "../lib/charts.js";
 import { s, set } from "../lib/dom.js";
 import { brief, clip, fixed, number, percent, position, valueAt } from "../lib/format.js";
+import { span } from "./directions.js";
 import { isRange, NOT_APPLICABLE, statesOf } from "./scenario.js";
 
 const PITCH = 23;
 const PAD = 8;
 const FEW_BINS = 16;
 
+/** A probability, or its range in little room. */
+export const shareText = (low, high) => span([low, high], percent).replace("% to ", "–");
+
 function stateRow(index, width, choose) {
   const shape = { x: 0, y: 0, height: PITCH - 3, rx: 4 };
   const [bar, ghost] = [s("rect.fill", shape), s("rect.ghost", { y: PITCH - 5, height: 2, rx: 1 })];
+  const band = s("rect.band", shape);
   const [label, figure, title] = [
     s("text", { x: 6, y: 14 }),
     s("text.end", { x: width - 6, y: 14 }),
@@ -35,21 +40,31 @@ function stateRow(index, width, choose) {
     },
     title,
     s("rect.track", { ...shape, width }),
+    band,
     bar,
     ghost,
     label,
     figure,
   );
   const length = (share) => (share > 0 ? Math.max(2, share * width) : 0);
-  const update = (state, share, before, chosen) => {
-    if (state !== shown) label.textContent = clip(state, width - 62, "600 12px");
+  const update = (state, share, before, chosen, [low, high] = [share, share]) => {
+    const text = shareText(low, high);
+    const ranged = text !== percent(low);
+    label.textContent = clip(state, width - (ranged ? 94 : 62), "600 12px");
     shown = state;
-    figure.textContent = percent(share);
-    title.textContent = `${state}: ${percent(share)}${before == null ? "" : `, from ${percent(before)}`}`;
-    set(bar, { width: length(share) });
+    figure.textContent = text;
+    title.textContent = [
+      `${state}: ${span([low, high], percent)}`,
+      ranged && `${percent(share)} with the arcs as drawn`,
+      before != null && `from ${percent(before)}`,
+    ]
+      .filter(Boolean)
+      .join(", ");
+    set(bar, { width: length(low) });
+    set(band, { width: ranged ? length(high) : 0 });
     set(ghost, { width: percent(share) === percent(before ?? share) ? 0 : length(before) });
     set(element, { "aria-pressed": String(chosen), "data-state": state });
-    element.classList.toggle("zero", share === 0);
+    element.classList.toggle("zero", high === 0);
   };
   return { element, update };
 }
@@ -59,7 +74,7 @@ export function stateGauge(node, width, most, choose) {
   const size = node.states.length > most ? most - 1 : node.states.length;
   const rows = Array.from({ length: size }, (_, index) => stateRow(index, width - 2 * PAD, choose));
   const rest = size < node.states.length && s("text.soft", { x: PAD + 6, y: size * PITCH + 12 });
-  function update({ probabilities }, prior, finding) {
+  function update({ probabilities, range }, prior, finding) {
     const chosen = statesOf(node, finding);
     const weight = (state) =>
       chosen.includes(state) ? 2 : Math.max(probabilities[state], prior?.probabilities[state] ?? 0);
@@ -67,7 +82,13 @@ export function stateGauge(node, width, most, choose) {
     node.states
       .filter((state) => top.has(state))
       .forEach((state, index) =>
-        rows[index].update(state, probabilities[state], prior?.probabilities[state], chosen.includes(state)),
+        rows[index].update(
+          state,
+          probabilities[state],
+          prior?.probabilities[state],
+          chosen.includes(state),
+          range?.probabilities[state],
+        ),
       );
     const left = node.states.reduce((sum, state) => sum + (top.has(state) ? 0 : probabilities[state]), 0);
     if (rest) rest.textContent = `${node.states.length - size} more · ${percent(left)}`;
@@ -84,7 +105,8 @@ export function stateGauge(node, width, most, choose) {
   };
 }
 
-export function summaryText(node, { mean, sd }) {
+export function summaryText(node, { mean, sd, range }) {
+  if (range?.mean[0] != null) return `mean ${span(range.mean, (end) => brief(node, end))}`;
   if (mean == null) return NOT_APPLICABLE;
   if (node.clock) return `around ${brief(node, mean)}`;
   // Both end at the second digit of the spread.
@@ -177,8 +199,8 @@ export function densityGauge(node, width, height, choose) {
       markBetween(position(finding.value), position(finding.value));
     summary.textContent =
       point && marginal.mean != null ? `= ${brief(node, finding.value, 7)}` : summaryText(node, marginal);
-    absent.textContent =
-      marginal.mean != null && marginal.not_applicable > 0 ? `${percent(marginal.not_applicable)} n/a` : "";
+    const [least, most] = marginal.range?.not_applicable ?? Array(2).fill(marginal.not_applicable);
+    absent.textContent = least < 1 - 1e-9 && most > 0 ? `${shareText(least, most)} n/a` : "";
     // The edges of a rounded column lie half a step outside its values.
     [low.textContent, high.textContent] = [ends[0] + node.step / 2, ends[1] - node.step / 2].map((end) =>
       brief(node, round(end), 7),

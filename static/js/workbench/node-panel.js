@@ -2,10 +2,11 @@
 
 import { api } from "../lib/api.js";
 import { fill, h, icon, s } from "../lib/dom.js";
-import { brief, count, fixed, KINDS, percent, term } from "../lib/format.js";
+import { brief, count, KINDS, term } from "../lib/format.js";
 import { button, checkbox, dialog, field, iconButton, loading, notice, section } from "../lib/ui.js";
 import { pending } from "../lib/work.js";
 import { columnFit } from "../report/columns.js";
+import { arcKey, arcTable } from "./arcs.js";
 import { gaugeFor, tint } from "./cards.js";
 import { distribution } from "./distribution.js";
 import { isRange, NOT_APPLICABLE } from "./scenario.js";
@@ -57,30 +58,16 @@ function valueForm(node, chooser) {
   return { element, update };
 }
 
-export function arcFigures({ strength, settled, presence, direction }) {
-  return [
-    strength != null && `strength ${fixed(strength)}`,
-    settled === false && "direction unsettled",
-    presence != null && `in ${percent(presence)} of resamples, ${percent(direction ?? 0)} of them this way`,
-  ]
-    .filter(Boolean)
-    .join(", ");
-}
-
-function relatives(title, arcs, end, open) {
-  const chip = (arc) =>
-    button(
-      [h("span.clip", arc[end]), arc.strength != null && h("span.muted", fixed(arc.strength))],
-      (event) => open(arc[end], event),
-      { class: "chip", title: arcFigures(arc) },
-    );
-  return (
-    arcs.length > 0 &&
-    h(
-      "div.stack.tight",
-      h("p.hint", title),
-      h("div.row", arcs.toSorted((a, b) => b.strength - a.strength).map(chip)),
-    )
+function relatives(network, node, open) {
+  const [into, outOf] = ["to", "from"].map((end) => network.arcs.filter((arc) => arc[end] === node.name));
+  const link = (name) => button(name, (event) => open(name, event), { class: "link" });
+  return section(
+    "Arcs",
+    into.length
+      ? arcTable("Parents", into, "Parent", (arc) => link(arc.from))
+      : h("p.hint", "It has no parents."),
+    outOf.length > 0 && arcTable("Children", outOf, "Child", (arc) => link(arc.to)),
+    arcKey([...into, ...outOf]),
   );
 }
 
@@ -183,21 +170,6 @@ export function nodePanel(node, bench) {
       button([icon("network"), "Show with its neighbours"], () => bench.focusOn(node.name)),
     ),
   );
-  const arcs = section(
-    "Arcs",
-    relatives(
-      "Parents",
-      network.arcs.filter((arc) => arc.to === node.name),
-      "from",
-      bench.open,
-    ) || h("p.hint", "It has no parents."),
-    relatives(
-      "Children",
-      network.arcs.filter((arc) => arc.from === node.name),
-      "to",
-      bench.open,
-    ),
-  );
   showModel(model, network, node, bench.nodes);
   if (fit) showFit(fit, network, node);
 
@@ -211,5 +183,5 @@ export function nodePanel(node, bench) {
     );
     quantiles.textContent = marginal.sd ? `90% from ${low} to ${high}, median ${median}` : "";
   }
-  return { top, rest: [model, arcs, fit], heading, update };
+  return { top, rest: [model, relatives(network, node, bench.open), fit], heading, update };
 }

@@ -2,8 +2,9 @@
 
 import { lineChart } from "../lib/charts.js";
 import { h, icon } from "../lib/dom.js";
-import { arcName, count, fixed, number, percent, term } from "../lib/format.js";
-import { button, facts, fold, iconButton, notes, notice, section, table } from "../lib/ui.js";
+import { count, fixed, number, percent, term } from "../lib/format.js";
+import { button, facts, fold, iconButton, notes, notice, section } from "../lib/ui.js";
+import { arcKey, arcTable } from "./arcs.js";
 import { sampleDialog } from "./downloads.js";
 import { findingText } from "./scenario.js";
 
@@ -12,8 +13,8 @@ const MOVERS = 6;
 function method(answer) {
   const how =
     answer.method === "exact"
-      ? "Exact answer."
-      : `Estimated from ${count(answer.draws, "draw")}, with a standard error of at most ${number(answer.error, 1)}.`;
+      ? `Exact ${answer.unsettled_arcs.length ? "for the arcs as drawn" : "answer"}.`
+      : `Estimated from ${count(answer.draws, "draw")}, with sampling noise of at most ${number(answer.error, 1)}.`;
   if (answer.log_evidence_kind === "density")
     return `${how} The evidence has a log density of ${fixed(answer.log_evidence)}.`;
   const chance = Math.exp(answer.log_evidence);
@@ -22,7 +23,7 @@ function method(answer) {
     : `${how} The evidence has a probability of ${chance < 0.001 ? number(chance, 2) : percent(chance)}.`;
 }
 
-export function scenarioSummary(bench) {
+export function scenarioSummary(bench, directions) {
   const { scenario, answer, nodes } = bench;
   if (!scenario.size) return [];
   const line = ([name, finding]) =>
@@ -35,6 +36,7 @@ export function scenarioSummary(bench) {
   return [
     h("ul.rules", [...scenario.findings].map(line)),
     h("p.hint", method(answer), " Grey lines show how things were before."),
+    directions,
     answer.notes.map((note) => notice(note, "caution")),
     h(
       "div.row",
@@ -69,9 +71,10 @@ export function movers({ scenario, answer, prior, nodes, open }) {
     .map((name) => [name, shift(answer.marginals[name], prior.marginals[name])])
     .filter(([, distance]) => distance >= Math.max(0.005, 2 * answer.error))
     .sort((a, b) => b[1] - a[1]);
-  if (!moved.length) return [h("h3", "Most changed"), h("p.hint", "No other node changes noticeably.")];
+  const title = h("h3", "Most changed", answer.unsettled_arcs.length > 0 && ", with the arcs as drawn");
+  if (!moved.length) return [title, h("p.hint", "No other node changes noticeably.")];
   return [
-    h("h3", "Most changed"),
+    title,
     facts(
       moved
         .slice(0, MOVERS)
@@ -99,23 +102,6 @@ function emTrace({ trace, iterations, converged, restarts }) {
   );
 }
 
-function arcTable(label, arcs) {
-  const measures = [
-    ["Strength", "strength", fixed],
-    ["Presence", "presence", percent],
-    ["Direction", "direction", percent],
-  ].filter(([, key]) => arcs[0]?.[key] != null);
-  const row = (arc) => [
-    h("td.wrapping", arcName(arc.from, arc.to)),
-    ...measures.map(([, key, text]) => h("td.number", text(arc[key]))),
-  ];
-  return table(
-    label,
-    ["Arc", ...measures.map(([title]) => title)],
-    arcs.toSorted((a, b) => b.strength - a.strength).map(row),
-  );
-}
-
 export function about(network) {
   const { score, options, bootstrap, timings } = network;
   const seconds = Object.values(timings).reduce((sum, time) => sum + time, 0);
@@ -132,7 +118,8 @@ export function about(network) {
       notes(network.notes),
     ),
     network.em && emTrace(network.em),
-    network.arcs.length > 0 && section(null, fold("All arcs", arcTable("All arcs", network.arcs))),
+    network.arcs.length > 0 &&
+      section(null, fold("All arcs", arcKey(network.arcs), arcTable("All arcs", network.arcs))),
     bootstrap &&
       section(
         null,

@@ -12,7 +12,6 @@ from tests.support import posteriors as known
 from tests.support.tables import label, number
 from webbamt.core.base.errors import InputError
 from webbamt.core.data.schema import Column
-from webbamt.core.graph.report import Arc, LearningReport
 from webbamt.core.inference import Question, answer
 from webbamt.core.inference.exact import discrete
 from webbamt.core.inference.sampled import monte_carlo
@@ -263,27 +262,6 @@ def test_dates_are_asked_and_answered_in_iso_text():
     marginal = ask(network, evidence={"day": {"min": "2023-12-01", "max": "2023-12-03"}}).marginals["day"]
     assert (marginal.quantiles["0.05"], marginal.mean) == ("2023-12-01", "2023-12-02")
     assert marginal.histogram.edges[0] < "2023-11-14" < marginal.histogram.edges[-1]
-
-
-def test_an_intervention_names_the_unsettled_arcs_that_matter():
-    noisy = [[0.8, 0.2], [0.3, 0.7]]
-    network = known.network(
-        (label("a"), [], [0.5, 0.5]),
-        (label("b"), ["a"], noisy),
-        (label("c"), ["b"], noisy),
-        (label("d"), [], [0.5, 0.5]),
-        (label("e"), ["d"], noisy),
-    )
-    arcs = tuple(Arc(parent=parent, child=child, settled=False) for parent, child in ("ab", "bc", "de"))
-    network = replace(network, learning_report=LearningReport(arcs=arcs))
-
-    def named(**question):
-        return [arc.parent + arc.child for arc in ask(network, **question).unsettled_arcs]
-
-    assert named(do={"b": "s0"}) == ["ab", "bc"]
-    assert named(do={"b": "s0"}, targets=["a"]) == ["ab"]
-    assert named(do={"a": "s0"}, targets=["c"]) == ["ab", "bc"]
-    assert named(do={"b": "s0"}, targets=["e"]) == named(evidence={"b": "s0"}) == []
 
 
 def test_answers_do_not_depend_on_the_thread_count(monkeypatch):
