@@ -1,6 +1,7 @@
 """Routes that the web process answers itself from a ready network."""
 
 import json
+from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
 from typing import Annotated, Any
@@ -52,13 +53,13 @@ async def get_distributions(
     return await compute(request, lambda: reply(Distributions(nodes=nodes())))
 
 
-@router.post("/networks/{id}/samples", **file_reply("The rows, streamed."))
+@router.post("/networks/{id}/samples", **file_reply("The rows, streamed. `X-Sample-Notes` has any notes."))
 async def draw_samples(request: Request, mine: Mine, id: str, body: SampleRequest | None = None) -> Response:
     """Synthetic rows, under evidence and interventions if any are given."""
     wanted = body or SampleRequest()
-    return send(
-        request, await compute(request, questions.samples, mine, id, wanted), {"X-Seed": str(wanted.seed)}
-    )
+    notes = await compute(request, questions.sample_notes, mine, id, wanted) if wanted.do else []
+    headers = {"X-Seed": str(wanted.seed), "X-Sample-Notes": _header(notes)}
+    return send(request, await compute(request, questions.samples, mine, id, wanted), headers)
 
 
 @router.get("/networks/{id}/samples", **file_reply("The rows, streamed."))
@@ -68,6 +69,12 @@ async def download_samples(
     """The same as a link that a browser can follow. `evidence` and `do` are JSON text."""
     scenario = {"evidence": _parsed("evidence", query.evidence), "do": _parsed("do", query.do)}
     return await draw_samples(request, mine, id, SampleRequest.model_validate(dict(query) | scenario))
+
+
+def _header(notes: Sequence[str]) -> str:
+    """As many of the notes as fit, as JSON."""
+    sizes = accumulate(len(json.dumps(note)) + 2 for note in notes)
+    return json.dumps([note for note, size in zip(notes, sizes, strict=True) if size <= NOTES_HEADER_BYTES])
 
 
 def _parsed(name: str, text: str) -> Any:
@@ -83,9 +90,7 @@ def _parsed(name: str, text: str) -> Any:
 async def export_network(request: Request, mine: Mine, id: str, format: FormatName = "json") -> Response:
     """Only `json` is lossless. SVG is a picture, DOT and GraphML hold the graph, and the rest bin numbers."""
     export = await compute(request, questions.export, mine, id, format)
-    sizes = accumulate(len(json.dumps(note)) + 2 for note in export.notes)
-    notes = [note for note, size in zip(export.notes, sizes, strict=True) if size <= NOTES_HEADER_BYTES]
-    headers = attachment(export.filename) | {"X-Export-Notes": json.dumps(notes)}
+    headers = attachment(export.filename) | {"X-Export-Notes": _header(export.notes)}
     return Response(export.content, media_type=export.media_type, headers=headers)
 
 

@@ -12,6 +12,7 @@ from webbamt.app.cli.terminal import (
     json_text,
     model_argument,
     output_option,
+    print_notes,
     quiet_option,
     read_model,
     table_format,
@@ -115,3 +116,4 @@ def sample(model: Path, output: Path | None, format: TableFormat | None, **given
             file.writelines(
                 samples.sample_file(network, scenario, options, format, given["escape"], progress)
             )
+    print_notes(samples.notes(network, scenario), given["quiet"])

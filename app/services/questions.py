@@ -49,6 +49,12 @@ def samples(mine: Workspace, id: str, request: SampleRequest) -> Download:
     return Download(f"{record.name} sample", request.format, file)
 
 
+def sample_notes(mine: Workspace, id: str, request: SampleRequest) -> list[str]:
+    from webbamt.core.api.samples import notes
+
+    return notes(load(mine, mine.ready(Network, id)), request)
+
+
 def export(mine: Workspace, id: str, format: FormatName) -> Export:
     from webbamt.core.api import models
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 from webbamt.core.api.requests import SampleOptions, TableFormat
 from webbamt.core.base.compute import computation
 from webbamt.core.base.progress import Progress, silent
-from webbamt.core.inference import Scenario, sample_given
+from webbamt.core.inference import Scenario, sample_given, sample_notes
 from webbamt.core.io import writing
 from webbamt.core.network import Network
 
@@ -28,6 +28,12 @@ def sample(
             yield writing.to_arrow(network.schema, cells)
 
     return batches()
+
+
+@computation()
+def notes(network: Network, scenario: Scenario) -> list[str]:
+    """What the rows of a scenario rest on."""
+    return sample_notes(network, scenario)
 
 
 def sample_file(

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.test_accessibility import AXE, SERIOUS
 from tests.support.pages import SALES, SKY, SUN, WARMTH, button, card, choose, shown_network, state
 
 
@@ -34,6 +35,10 @@ def test_one_click_says_which_comes_first_and_closes_the_range(page, site):
     expect(card(page, SALES)).to_contain_text(re.compile(r"mean 2\d\d to 3\d\d"))
     expect(page.locator(".directions .facts")).to_contain_text(f"{SALES}: mean")
     expect(page.locator(".scenario")).to_contain_text("directions that the data cannot settle")
+
+    choose(page, SALES)
+    page.evaluate(AXE)
+    assert page.evaluate(SERIOUS) == []
 
     button(page, "Sample this scenario").click()
     expect(page.get_by_role("dialog")).to_contain_text("These rows follow the arcs as drawn")

@@ -69,6 +69,28 @@ def test_details_and_answers_are_the_json_of_the_service(ours, path, api, theirs
     assert ours.report(path) == api.get(f"{address}/report?wait=600").json()["result"]
 
 
+def test_every_interface_tells_of_open_directions_until_an_outcome_closes_them(path, api, theirs, tmp_path):
+    options, do = {"columns": ["fruit", "colour"], "preset": "classic"}, {"colour": "red"}
+    network, model = webbamt.learn(path, **options), str(tmp_path / "model.json")
+    network.save(model)
+    served = api.post("/networks?wait=600", json={"dataset": theirs["dataset"], **options}).json()
+    answer, address = network.query(do=do), f"/networks/{served['id']}"
+    assert answer == api.post(f"{address}/query", json={"do": do}).json()
+    assert answer == json.loads(CliRunner().invoke(main, ["query", model, "--do", "colour=red"]).stdout)
+    ends = [
+        given.marginals.fruit.probabilities.pear for given in (network.query(), network.query(evidence=do))
+    ]
+    assert list(answer.to_frame().loc[("fruit", "pear"), ["low", "high"]]) == pytest.approx(sorted(ends))
+
+    with pytest.warns(webbamt.NoteWarning, match="cannot settle") as caught:
+        network.sample(5, do=do)
+    (note,) = json.loads(api.post(f"{address}/samples", json={"do": do}).headers["x-sample-notes"])
+    assert note == str(caught[0].message)
+    assert note in CliRunner().invoke(main, ["sample", model, "--do", "colour=red"]).stderr
+
+    assert not webbamt.learn(path, outcome="fruit", **options).query(do=do).ranges
+
+
 def test_rows_are_those_of_the_service(ours, path, api, theirs):
     def same(frame, content):
         read = (pd.read_csv(io.BytesIO(text)) for text in (frame.to_csv(index=False).encode(), content))

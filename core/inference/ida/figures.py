@@ -1,5 +1,6 @@
 """The figures of a marginal that get a range: each state's probability, or a mean and the share absent."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from webbamt.core.base.arrays import Floats
 from webbamt.core.data.schema import Column
 from webbamt.core.data.values import to_cell
 from webbamt.core.inference.marginals import Marginal
+from webbamt.core.inference.posterior import Posterior
 from webbamt.core.inference.question import StateMarginal
 
 
@@ -22,6 +24,11 @@ class Figures(NamedTuple):
         if isinstance(marginal, StateMarginal):
             return cls(np.array(list(marginal.probabilities.values())), marginal.error)
         return cls(np.array([to_cell(column, marginal.mean), marginal.not_applicable]), marginal.error)
+
+    @classmethod
+    def of_posterior(cls, posterior: Posterior, targets: Sequence[int]) -> dict[int, "Figures"]:
+        schema, marginals = posterior.evidence.original.schema, posterior.marginals(targets)
+        return {node: cls.of_marginal(schema[node], marginals[node]) for node in targets}
 
     @classmethod
     def of_draws(cls, column: Column, draws: Floats, weights: Floats) -> "Figures":

@@ -54,10 +54,7 @@ def solved(evidence: Evidence, steps: Adjustment, targets: Sequence[int]) -> dic
         known.add(node)
     part = ancestors(network.graph, [*targets, *observed, *evidence.restrictions])
     posterior = solve_discrete(Evidence(network, observed, {}, evidence.restrictions), part, _CLIQUE_CELLS)
-    return posterior and {
-        node: Figures.of_marginal(network.schema[node], marginal)
-        for node, marginal in posterior.marginals(targets).items()
-    }
+    return None if posterior is None else Figures.of_posterior(posterior, targets)
 
 
 def sampled(evidence: Evidence, steps: Adjustment, targets: Sequence[int], rows: int) -> dict[int, Figures]:

@@ -1,6 +1,6 @@
 """The lowest and highest figures of each target over the plausible orientations, and the note on them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -67,16 +67,14 @@ def ranges(evidence: Evidence, marginals: Mapping[int, Marginal]) -> Ranges:
         if spread := _range(schema[node], [Figures.of_marginal(schema[node], marginal), *figures]):
             by_node[node] = spread
     complete &= sum(map(bool, results)) == len(found)
-    return Ranges(
-        by_node, _arcs(evidence, list(by_node if complete else set().union(*found.values()))), complete
-    )
+    return Ranges(by_node, _arcs(evidence, [by_node] if complete else found.values()), complete)
 
 
 def sample_notes(network: Network, scenario: Scenario) -> list[str]:
     """Rows under `do` follow the graph as drawn, and these say if another orientation would give others."""
     evidence = Evidence.of(network, scenario)
     found, _ = adjustments(evidence, set(range(len(network.schema))) - evidence.known.keys())
-    arcs = _arcs(evidence, list(set().union(*found.values())))
+    arcs = _arcs(evidence, found.values())
     return [_note("These rows follow the arcs as drawn, and depend", arcs)] if arcs else []
 
 
@@ -87,8 +85,7 @@ def _figures(evidence: Evidence, steps: Adjustment, targets: list[int], rows: in
             exact = g_formula.solved(evidence, steps, targets)
             return exact or g_formula.sampled(evidence, steps, targets, rows)
         fewer = replace(evidence, interventions={node: evidence.interventions[node] for node, _ in steps})
-        marginals = infer(fewer, targets).marginals(targets)
-        return {node: Figures.of_marginal(fewer.original.schema[node], marginals[node]) for node in targets}
+        return Figures.of_posterior(infer(fewer, targets), targets)
     except InputError:
         return {}
 
@@ -106,7 +103,8 @@ def _range(column: Column, figures: Sequence[Figures]) -> StateRange | NumberRan
     return NumberRange(mean=mean, not_applicable=(low[1], high[1]), error=error)
 
 
-def _arcs(evidence: Evidence, targets: Sequence[int]) -> tuple[Arc, ...]:
+def _arcs(evidence: Evidence, affected: Iterable[Iterable[int]]) -> tuple[Arc, ...]:
+    targets = set[int]().union(*affected)
     pairs = open_arcs(evidence, targets) if targets else ()
     return tuple(partial_dag(evidence.original).open[pair] for pair in pairs)
 

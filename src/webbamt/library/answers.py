@@ -30,19 +30,32 @@ class Answer(Record):
     """The answer to a query. A notebook shows it as a table."""
 
     def to_frame(self) -> pd.DataFrame:
-        """Each state's probability, and each number's mean, sd and quantiles, as one column `value`."""
+        """Each state's probability, and each number's mean, sd and quantiles, as one column `value`.
+
+        If the answer has `ranges`, their ends are the columns `low` and `high`.
+        """
         rows = [
             (node, figure, value)
             for node, marginal in self.marginals.items()
             for figure, value in _figures(marginal).items()
         ]
-        return pd.DataFrame(rows, columns=["node", "figure", "value"]).set_index(["node", "figure"])
+        frame = pd.DataFrame(rows, columns=["node", "figure", "value"]).set_index(["node", "figure"])
+        ends = {
+            (node, figure): pair
+            for node, spread in self.ranges.items()
+            for figure, pair in spread.get("probabilities", spread).items()
+        }
+        if ends:
+            frame["low"], frame["high"] = zip(
+                *(ends.get(row, (None, None)) for row in frame.index), strict=True
+            )
+        return frame
 
     def _repr_html_(self) -> str:
-        method = (
-            "Exact." if self.method == "exact" else f"Sampled, with a standard error of {self.error:.2g}."
+        method = "Exact." if self.method == "exact" else f"Sampled, with sampling noise of {self.error:.2g}."
+        table = self.to_frame().to_html(
+            float_format="{:.6g}".format, na_rep="", index_names=False, header=bool(self.ranges)
         )
-        table = self.to_frame().to_html(float_format="{:.6g}".format, index_names=False, header=False)
         return "".join([table, *(f"<p>{escape(text)}</p>" for text in (method, *self.notes))])
 
 

@@ -68,7 +68,7 @@ class Network:
 
     @property
     def arcs(self) -> list[Record]:
-        """Each arc's `from`, `to`, `strength`, `settled`, and a bootstrap's `presence` and `direction`."""
+        """Each arc's `from`, `to`, `strength`, `settled`, and the chances `presence` and `direction`."""
         return list(self._details.arcs)
 
     @property
@@ -110,7 +110,7 @@ class Network:
         """The distribution of each target (every node by default), given evidence and interventions.
 
         Evidence is a value, a list of states, or a range such as `{"min": 45}`. `do` sets a node to a value
-        and cuts it from its parents.
+        and cuts it from its parents. Where that depends on open directions, the answer has `ranges`.
         """
         with working("Answering", self.progress):
             question = arguments.scenario(evidence, do, self._names) | {"targets": self._nodes_named(targets)}
@@ -128,7 +128,8 @@ class Network:
         """Synthetic rows, in the dtypes of the table that the network was learned from.
 
         Without a `seed` they are random, and `attrs["seed"]` of the result repeats them. `blanks=False` fills
-        the cells that the source would leave unknown.
+        the cells that the source would leave unknown. A NoteWarning names any open directions that `do`
+        depends on.
         """
         with working("Drawing rows", self.progress) as progress:
             given = {"rows": rows, "blanks": blanks} | ({} if seed is None else {"seed": seed})
@@ -140,6 +141,7 @@ class Network:
                 dtype = self._dtypes.get(name)
                 labels.append(dtype.label if dtype else name)
                 columns.append(dtype.restore(array.combine_chunks()) if dtype else to_pandas(array))
+        warn(samples.notes(self._network, scenario))
         table = assembled(labels, columns)
         table.attrs["seed"] = options.seed
         return table

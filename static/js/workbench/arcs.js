@@ -26,11 +26,8 @@ export function arcTable(label, arcs, heading = "Arc", name = (arc) => arcName(a
     h("td.wrapping", name(arc), arc.settled === false && h("div.hint", "unsettled")),
     ...measures.map(([, key, text]) => h("td.number", text(arc[key]))),
   ];
-  return table(
-    label,
-    [heading, ...measures.map(([title]) => title)],
-    arcs.toSorted((a, b) => b.strength - a.strength).map(row),
-  );
+  const rows = arcs.toSorted((a, b) => b.strength - a.strength).map(row);
+  return h("div.arc-table", table(label, [heading, ...measures.map(([title]) => title)], rows));
 }
 
 export const arcKey = (arcs) =>

@@ -58,8 +58,8 @@ export function compactCard(node) {
       );
     };
     const text = finding ? findingText(node, finding) : (top ?? summaryText(node, marginal));
-    const share = shares ? shareText(...(marginal.range?.probabilities[top] ?? [shares[top], shares[top]])) : "";
-    figure.textContent = finding ? TAGS[finding.mode].toLowerCase() : share;
+    const ends = shares && (marginal.range?.probabilities[top] ?? [shares[top], shares[top]]);
+    figure.textContent = finding ? TAGS[finding.mode].toLowerCase() : ends ? shareText(...ends) : "";
     label.textContent = clip(text, inner - textWidth(` ${figure.textContent}`, "11px"), "11px");
     set(meter, { width: inner * level(marginal) });
     const before = level(prior ?? marginal);

@@ -7,6 +7,7 @@ import { brief, number, percent, position } from "../lib/format.js";
 import { action, button, facts, fold } from "../lib/ui.js";
 
 const [RANGES, QUESTIONS] = [4, 3];
+const DAY = 86_400;
 
 /** `ranges` has only some of the nodes, whose names may be those of any object's properties. */
 export const rangeOf = ({ ranges }, name) => (Object.hasOwn(ranges, name) ? ranges[name] : null);
@@ -19,11 +20,13 @@ function widest(node, { probabilities, mean, error }, { sd }) {
   if (!probabilities) {
     const [low, high] = mean.map(position);
     const text = span(mean, (end) => brief(node, end));
-    return { node, figure: "mean", text, width: (high - low) / (sd || 1), noise: error / (sd || 1) };
+    const noise = node.clock ? `${number(error / DAY, 1)} days` : number(error, 1);
+    return { node, figure: "mean", text, width: (high - low) / (sd || 1), noise: error > 0 && noise };
   }
   const width = (state) => probabilities[state][1] - probabilities[state][0];
   const figure = node.states.reduce((a, b) => (width(b) > width(a) - 1e-9 ? b : a));
-  return { node, figure, text: span(probabilities[figure], percent), width: width(figure), noise: error };
+  const text = span(probabilities[figure], percent);
+  return { node, figure, text, width: width(figure), noise: error > 0 && percent(error) };
 }
 
 /** Learn with the network's own options and this arc, and ask the same of the new network. */
@@ -32,14 +35,15 @@ async function learnAgain(network, from, to) {
   knowledge.reverse(to, from);
   const { constraints } = knowledge.options(new Set());
   const name = `${network.name.replace(/, revised$/, "").slice(0, 190)}, revised`;
-  const json = { ...network.options, constraints, name, dataset: network.dataset, report: network.has_report };
+  const { options, dataset, has_report: report } = network;
+  const json = { ...options, constraints, name, dataset, report };
   const { id } = await api.post("/networks", { title: "Learn again", json });
   location.assign(`/networks/${id}${location.search}`);
 }
 
 function questions(network, arcs) {
   if (!network.dataset)
-    return h("p.hint", "To narrow the ranges, learn from a data set under Knowledge, with the directions that you know.");
+    return h("p.hint", "To narrow the ranges, learn from a data set under Knowledge, with what you know.");
   let learning;
   // A second click must not start a second network, unless the first was refused.
   const once = (from, to) =>
@@ -70,14 +74,17 @@ export function openDirections({ network, nodes, scenario, answer, prior, view }
     .map(([name, range]) => widest(nodes.get(name), range, prior.marginals[name]))
     .sort((a, b) => (b.node.name === first) - (a.node.name === first) || b.width - a.width)
     .slice(0, RANGES);
-  const noise = Math.max(0, ...ranges.map((range) => range.noise));
+  const line = ({ node, figure, text, noise }) => [
+    `${node.name}: ${figure}`,
+    [text, noise && h("span.muted.unbroken", ` ± ${noise}`)],
+  ];
   const direct = ({ from, to }) =>
     [from, to].every((name) => name === first || scenario.get(name)?.mode === "do");
   return [
     ranges.length > 0 && [
       h("h3", "Over the plausible directions"),
-      facts(ranges.map(({ node, figure, text }) => [`${node.name}: ${figure}`, h("span.unbroken", text)])),
-      noise > 0 && h("p.hint", `The ends have sampling noise of at most ${number(noise, 1)}.`),
+      facts(ranges.map(line)),
+      ranges.some(({ noise }) => noise) && h("p.hint", "± is the sampling noise of each end."),
     ],
     questions(
       network,

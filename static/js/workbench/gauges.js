@@ -4,7 +4,7 @@
 import { drag } from "../graph/viewport.js";
 import { points, scale } from "../lib/charts.js";
 import { s, set } from "../lib/dom.js";
-import { brief, clip, fixed, number, percent, position, valueAt } from "../lib/format.js";
+import { brief, clip, fixed, number, percent, position, textWidth, valueAt } from "../lib/format.js";
 import { span } from "./directions.js";
 import { isRange, NOT_APPLICABLE, statesOf } from "./scenario.js";
 
@@ -197,10 +197,12 @@ export function densityGauge(node, width, height, choose) {
       markBetween(position(finding.value.min ?? ends[0]), position(finding.value.max ?? ends[1]));
     else if (point && finding.value !== NOT_APPLICABLE)
       markBetween(position(finding.value), position(finding.value));
-    summary.textContent =
-      point && marginal.mean != null ? `= ${brief(node, finding.value, 7)}` : summaryText(node, marginal);
     const [least, most] = marginal.range?.not_applicable ?? Array(2).fill(marginal.not_applicable);
     absent.textContent = least < 1 - 1e-9 && most > 0 ? `${shareText(least, most)} n/a` : "";
+    summary.textContent = clip(
+      point && marginal.mean != null ? `= ${brief(node, finding.value, 7)}` : summaryText(node, marginal),
+      right - left - textWidth(absent.textContent, "11px"),
+    );
     // The edges of a rounded column lie half a step outside its values.
     [low.textContent, high.textContent] = [ends[0] + node.step / 2, ends[1] - node.step / 2].map((end) =>
       brief(node, round(end), 7),
