@@ -33,9 +33,9 @@ from webbamt.core.nodes import Tabular
 
 _CLIQUE_CELLS = 1 << 20
 """The size of a junction tree that costs less than sampling."""
-BUDGET = Budget(configurations=64, points=0, particles=32, min_ess=0.25, passes=12)
+_BUDGET = Budget(configurations=64, points=0, particles=32, min_ess=0.25, passes=12)
 """For the nodes that lead to x and z, at one value of z."""
-DRAWS = 8
+_DRAWS = 8
 """Of the rest, at one value of z."""
 
 
@@ -81,7 +81,7 @@ def sampled(evidence: Evidence, steps: Adjustment, targets: Sequence[int], rows:
             cells[unknown] = extend(set(unknown), 1, seed)[unknown]
         known |= {*unknown, node}
         cells[node] = evidence.interventions[node]
-    drawn = extend({*targets, *evidence.findings} - known, DRAWS, seed=0).reshape(-1, rows, DRAWS)
+    drawn = extend({*targets, *evidence.findings} - known, _DRAWS, seed=0).reshape(-1, rows, _DRAWS)
     if log_weights.max() == -np.inf:
         raise evidence.refusal(certain=False)
     weights = normalised(log_weights)[0]
@@ -124,6 +124,6 @@ def _draw(
         drawn[batch.nodes, batch.rows[batch.owners]] = equal_draws(particles, draws)
         of_groups[batch.members] = particles.log_evidence_or(-np.inf)
 
-    solve_groups(row_batch, BUDGET, write)
+    solve_groups(row_batch, _BUDGET, write)
     of_rows = np.bincount(groups.rows, of_groups, cells.shape[1])
     return drawn.reshape(len(cells), -1), of_rows + observed_log_probabilities(row_batch).sum(axis=0)

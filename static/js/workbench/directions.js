@@ -76,7 +76,7 @@ export function openDirections({ network, nodes, scenario, answer, prior, view }
     .slice(0, RANGES);
   const line = ({ node, figure, text, noise }) => [
     `${node.name}: ${figure}`,
-    [text, noise && h("span.muted.unbroken", ` ± ${noise}`)],
+    [text, " ", noise && h("span.muted.unbroken", `± ${noise}`)],
   ];
   const direct = ({ from, to }) =>
     [from, to].every((name) => name === first || scenario.get(name)?.mode === "do");

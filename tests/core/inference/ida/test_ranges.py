@@ -101,6 +101,7 @@ def test_the_range_is_that_of_the_equivalent_graphs(interventions, findings):
     assert sum(check_equivalents(seed, interventions, findings, 1e-9) for seed in range(40)) > 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("interventions", "findings"), [(1, 0), (1, 1), (2, 2)])
 def test_sampling_finds_the_same_range_within_its_noise(interventions, findings, monkeypatch):
     monkeypatch.setattr(g_formula, "solved", lambda *arguments: None)
