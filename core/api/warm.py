@@ -99,6 +99,7 @@ def _csv() -> bytes:
         "sum": (x + y).round(2),
         "sign": sign,
         "size": size,
+        "count": random.poisson(1 + kind),
     }
     cells = np.where(random.random((len(columns), _ROWS)) < 0.03, "", np.array(list(columns.values())))
     return "\n".join(",".join(row) for row in [list(columns), *cells.T]).encode()

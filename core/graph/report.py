@@ -23,11 +23,11 @@ class Arc(Plain):
     parent: str = Field(alias="from")
     child: str = Field(alias="to")
     strength: float | None = Field(default=None, description="From 0 (no dependence) to 1 (determined).")
-    settled: bool = Field(default=True, description="False if the reverse arc explains the data as well.")
-    presence: float | None = Field(
-        default=None, description="The share of resamples that join the two nodes."
+    settled: bool = Field(default=True, description="Whether the arc and its direction can be relied on.")
+    presence: float | None = Field(default=None, description="How sure it is that the two nodes are joined.")
+    direction: float | None = Field(
+        default=None, description="How sure it is that the arc points this way. 0.5 if the data do not tell."
     )
-    direction: float | None = Field(default=None, description="The share of those that point this way.")
 
 
 class BootstrapReport(Plain):

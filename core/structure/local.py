@@ -87,7 +87,7 @@ class Exhaustive(LocalScore):
         return self._values[child, parents]
 
     def error(self, first: Families, second: Families) -> float:
-        """A log-likelihood ratio has about twice its mean as variance. The penalty of spared arcs has none."""
+        """A log-likelihood ratio has about twice its mean as variance. A spared arc's penalty has none."""
         spared = max(sum(len(second[node]) - len(first[node]) for node in first), 0)
         return math.sqrt(2 * max(abs(self.gain(first, second)) - spared * self._least_penalty, 0))
 

@@ -33,12 +33,12 @@ def summarise_bootstrap(
     learned: Sequence[Arc],
     graphs: Sequence[Graph],
     constraints: ArcConstraints,
-    flexible: bool,
+    bounded: bool,
 ) -> tuple[tuple[Arc, ...], BootstrapReport]:
     """The learned arcs with their confidence, and the averaged network.
 
-    An arc that a resample could reverse within its equivalence class counts half for each way. The `flexible`
-    score tells those apart, but can err alike in every resample, so its margins still bound the confidence.
+    An arc that a resample could reverse within its equivalence class counts half for each way. A method that
+    directs such arcs can err alike in every resample, so its votes are `bounded` by the learned `direction`.
     The averaged network takes the pairs that most resamples join, surest first, each in the likelier
     direction that is allowed.
     """
@@ -47,7 +47,7 @@ def summarise_bootstrap(
     for graph, times in Counter(graphs).items():
         settled = settled_arcs(graph, constraints)
         for a, b in arcs(graph):
-            share = 1.0 if flexible or (a, b) in settled else 0.5
+            share = 1.0 if bounded or (a, b) in settled else 0.5
             votes[a, b] += times * share
             votes[b, a] += times * (1 - share)
 
@@ -58,7 +58,7 @@ def summarise_bootstrap(
     def confidence(a: int, b: int) -> dict[str, float | bool | None]:
         if not (joined := found[a, b] + found[b, a]):
             return {"presence": 0.0, "direction": None, "settled": False}
-        direction = min(votes[a, b] / joined, own.get((a, b), 0.5) if flexible else 1)
+        direction = min(votes[a, b] / joined, own.get((a, b), 0.5) if bounded else 1)
         return {**Confidence(joined / len(graphs), direction).fields}
 
     common = [(a, b) for a, b in votes if found[a, b] + found[b, a] > MAJORITY * len(graphs)]

@@ -27,6 +27,8 @@ _TRIED = 2
 """Of the additions that tests suggest. If the best few fail, so do the others."""
 _OCCAM_ERROR = 0.15
 """The share by which other priors, as reasonable, would change a family's log Occam factor."""
+_BIAS = 0.002
+"""The log-likelihood per row that a model may lose unseen, as an ordered probit does on Poisson counts."""
 _WORK = 12_000
 """For each node: about a hundred fits of an average family, and many times what a sparse graph needs."""
 _KEPT_ROWS = 1 << 21
@@ -64,11 +66,11 @@ class FlexibleScore(LocalScore):
         return self._summary(child, parents).evidence - self._arc_cost * len(parents)
 
     def error(self, first: Families, second: Families) -> float:
-        """From the scatter of the rows' log-likelihood ratios (Vuong 1989), and from the priors."""
+        """From the scatter of the rows' log-likelihood ratios (Vuong 1989), the priors and the bias."""
         pairs = [(self._summary(n, first[n]), self._summary(n, second[n])) for n in first]
         ratios = np.sum([a.groups - b.groups for a, b in pairs], axis=0)
         priors = (_OCCAM_ERROR * a.occam for a, _ in pairs)
-        return math.hypot(float(ratios.std(ddof=1)) * math.sqrt(len(ratios)), *priors)
+        return math.hypot(float(ratios.std(ddof=1)) * math.sqrt(len(ratios)), _BIAS * self._rows, *priors)
 
     def misfit(self, child: int, parents: Parents) -> float:
         if (child, parents) not in self._misfits:

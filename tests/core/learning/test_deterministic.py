@@ -59,7 +59,7 @@ def test_part_of_a_table_with_blanks_can_be_learned():
 
 def test_they_are_written_out(network):
     assert describe(network, [0])[0]["formula"] == "total = net + postage"
-    assert describe(network, [3])[0]["formula"] == "net = price × count"
+    assert describe(network, [3])[0]["formula"] == "net = count × price"
     assert (
         describe(network, [7])[0]["formula"] == "size recodes count: up to 9 → s0; up to 19 → s1; above → s2"
     )

@@ -168,7 +168,7 @@ def test_contradictions_are_refused_from_the_columns_alone(options, cause):
         validate(shop(5).schema, LearnOptions(**options))
 
 
-def test_fitting_adds_no_arc_that_a_threshold_kept_out():
+def test_no_arc_that_a_threshold_kept_out_comes_back():
     x, noise = np.random.default_rng(0).normal(size=(2, 200))
     pair = Table.of((number("x"), number("y")), np.array([x, x + noise / 4]))
     assert learn(pair, LearnOptions(threshold=1e6)).graph == ((), ())

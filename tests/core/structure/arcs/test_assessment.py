@@ -4,25 +4,56 @@ import pytest
 from tests.support.structure import drawn, table_of
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.graph.constraints import ArcConstraints
-from webbamt.core.structure import assess_arcs
+from webbamt.core.structure import Discovery, assess_arcs
 
 
-def constraints_of(table, **settings):
-    return ArcConstraints.of(table.schema, LearnOptions(**settings))
+def assessed(table, graph, observed=None, **settings):
+    options = LearnOptions(**settings)
+    constraints = ArcConstraints.of(table.schema, options)
+    discovery = Discovery.as_found(table, graph, options, constraints)
+    return assess_arcs(table, observed or table, discovery, constraints)
 
 
 def strengths(table, graph):
-    return [arc.strength for arc in assess_arcs(table, graph, constraints_of(table))]
+    return [arc.strength for arc in assessed(table, graph)]
 
 
 def test_an_expert_settles_what_the_data_cannot():
     chain = ((), (0,), (1,))
-    table = drawn(chain, [0, 0, 0], 200)
-    assert [arc.settled for arc in assess_arcs(table, chain, constraints_of(table))] == [False, False]
+    table = drawn(chain, [0, 0, 0], 2000)
+    assert [(arc.settled, arc.direction) for arc in assessed(table, chain)] == [(False, 0.5)] * 2
     for constraints in ({"roots": ["A"]}, {"required": [["A", "B"]]}):
-        assert all(
-            arc.settled for arc in assess_arcs(table, chain, constraints_of(table, constraints=constraints))
-        )
+        assert all(arc.settled for arc in assessed(table, chain, constraints=constraints))
+
+
+@pytest.mark.parametrize("sizes", [[0] * 4, [3] * 4], ids=["numbers", "labels"])
+def test_a_clear_collider_settles_its_arcs_and_those_below(sizes):
+    graph = ((), (), (0, 1), (2,))
+    assert [arc.settled for arc in assessed(drawn(graph, sizes, 5000), graph)] == [True] * 3
+
+
+def test_an_idle_arc_is_not_settled_even_in_a_collider():
+    table = drawn(((), (), (0,)), [0, 0, 0], 1000)
+    real, idle = assessed(table, ((), (), (0, 1)))
+    assert real.presence > 0.99 > 0.5 > idle.presence
+    assert not real.settled
+    assert not idle.settled
+
+
+def test_presence_is_about_the_share_of_fresh_tables_that_keep_the_arc():
+    def presence(seed):
+        x, noise = np.random.default_rng(seed).normal(size=(2, 400))
+        return assessed(table_of([x, 0.15 * x + noise], [0, 0]), ((), (0,)), score="bic")[0].presence
+
+    presences = np.array([presence(seed) for seed in range(100)])
+    assert presences.mean() == pytest.approx((presences > 0.5).mean(), abs=0.12)
+
+
+def test_guessed_cells_add_no_confidence():
+    x, noise = np.random.default_rng(0).normal(size=(2, 400))
+    table = table_of([x, 0.4 * x + noise], [0, 0])
+    observed = table_of([np.where(np.arange(400) < 40, x, np.nan), table.cells[1]], [0, 0])
+    assert assessed(table, ((), (0,)))[0].presence > 0.95 > assessed(table, ((), (0,)), observed)[0].presence
 
 
 def test_strength_among_normal_numbers_is_the_partial_correlation():

@@ -8,7 +8,9 @@ from tests.support.structure import acyclic, drawn, random_graph, table_of
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import from_arcs
-from webbamt.core.structure import assess_arcs, resample_graphs, summarise_bootstrap
+from webbamt.core.graph.report import Arc
+from webbamt.core.learning import learn, resampled_graphs
+from webbamt.core.structure import summarise_bootstrap
 from webbamt.core.structure.arcs.bootstrap import resample
 
 
@@ -31,9 +33,10 @@ def test_merged_rows_are_drawn_as_often_as_they_count():
 
 
 def test_resamples_can_be_shared_out():
-    table, options = drawn(random_graph(6, 1), [2, 0, 3, 0, 0, 2], 80), LearnOptions(seed=5)
-    whole = resample_graphs(table, options, constraints_of(table), range(6))
-    assert resample_graphs(table, options, constraints_of(table), [4, 1]) == [whole[4], whole[1]]
+    table = drawn(random_graph(6, 1), [2, 0, 3, 0, 0, 2], 80)
+    network = learn(table, LearnOptions(seed=5))
+    whole = resampled_graphs(table, network, range(6))
+    assert resampled_graphs(table, network, [4, 1]) == [whole[4], whole[1]]
     assert len(set(whole)) > 1
 
 
@@ -41,18 +44,24 @@ def test_presence_and_direction_are_told_apart():
     table = drawn(((),) * 3, [0] * 3, 50)
     collider, constraints = ((), (), (0, 1)), constraints_of(table)
     graphs = [collider, ((2,), (), ()), ((), (), (0,)), ((), (), ())]
-    rated, report = summarise_bootstrap(
-        table.schema, assess_arcs(table, collider, constraints), graphs, constraints
-    )
-    assert [(arc.presence, arc.direction) for arc in rated] == [(0.75, 2 / 3), (0.25, 1)]
+    learned = [Arc(parent="A", child="C"), Arc(parent="B", child="C")]
+    rated, report = summarise_bootstrap(table.schema, learned, graphs, constraints, bounded=False)
+    assert [(arc.presence, arc.direction) for arc in rated] == [(0.75, 0.6667), (0.25, 1)]
     assert [(arc.parent, arc.child) for arc in report.averaged] == [("A", "C")]
+
+
+def test_resamples_that_err_alike_do_not_settle_an_open_direction():
+    table = drawn(((),) * 2, [0] * 2, 50)
+    learned, graphs = [Arc(parent="A", child="B", direction=0.6)], [((), (0,))] * 20
+    (arc,), _ = summarise_bootstrap(table.schema, learned, graphs, constraints_of(table), bounded=True)
+    assert (arc.presence, arc.direction, arc.settled) == (1, 0.6, False)
 
 
 def test_the_averaged_network_has_no_cycle():
     table, ring = drawn(((),) * 3, [0] * 3, 50), [(0, 1), (1, 2), (2, 0)]
     constraints = constraints_of(table, constraints={"allowed": [["A", "B"], ["B", "C"], ["C", "A"]]})
     report = summarise_bootstrap(
-        table.schema, (), [from_arcs(3, pair) for pair in combinations(ring, 2)], constraints
+        table.schema, (), [from_arcs(3, pair) for pair in combinations(ring, 2)], constraints, bounded=False
     )[1]
     assert len(report.averaged) == 2
     assert acyclic(from_arcs(3, [(ord(arc.parent) - 65, ord(arc.child) - 65) for arc in report.averaged]))
