@@ -48,6 +48,8 @@ def main() -> None:
     parser.add_argument("--tables", type=Path, required=True, help="a folder of CSV tables")
     parser.add_argument("--networks", type=Path, required=True, help="a folder of reference networks")
     parser.add_argument("--yardstick", type=Path, help="the script that scores synthetic rows")
+    parser.add_argument("--worlds", type=Path, help="the script that simulates mixed tables")
+    parser.add_argument("--causes", type=Path, help="a folder with the Tübingen pairs and Sachs's cells")
     parser.add_argument("--peers", type=Path, default=HERE / ".peers", help="see benchmarks/install-peers")
     parser.add_argument("--only", nargs="+", choices=SUITES, default=SUITES, help="keeps the others' results")
     parser.add_argument("--quick", action="store_true", help="the smallest inputs only; writes nothing")
@@ -58,7 +60,8 @@ def main() -> None:
     for suite in given.only:
         start, results = time.perf_counter(), []
         with tempfile.TemporaryDirectory() as scratch:
-            folders = (path and path.resolve() for path in (given.tables, given.networks, given.yardstick))
+            paths = given.tables, given.networks, given.yardstick, given.worlds, given.causes
+            folders = (path and path.resolve() for path in paths)
             inputs = Inputs(*folders, given.peers.resolve(), Path(scratch), given.quick)
             for result in importlib.import_module(f"benchmarks.suites.{suite}").run(inputs):
                 print(row(result), flush=True)

@@ -1,5 +1,6 @@
 """What a suite needs: its inputs, a stopwatch, the peers, and the two kinds of result."""
 
+import importlib.util
 import json
 import os
 import subprocess
@@ -8,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
+from types import ModuleType
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel
@@ -66,6 +68,8 @@ class Inputs:
     tables: Path
     networks: Path
     yardstick: Path | None
+    worlds: Path | None
+    causes: Path | None
     peers: Path
     scratch: Path
     quick: bool
@@ -94,3 +98,10 @@ def timed(work: Callable[[], Value], repeats: int = 3, patience: float = 3.0) ->
         value = work()
         times.append(time.perf_counter() - start)
     return min(times), value
+
+
+def load_script(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,10 +1,8 @@
 """Default networks as generators, predictors and imputers, beside arfpy and scikit-learn."""
 
-import importlib.util
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,7 +11,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 
-from benchmarks.harness import Figure, Inputs, Lap, Race, timed
+from benchmarks.harness import Figure, Inputs, Lap, Race, load_script, timed
 from webbamt.core.base.arrays import Bools, Floats
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.table import Table
@@ -36,20 +34,13 @@ PREDICTED_ROWS, LEARNED_ROWS = 500, 3000
 def run(inputs: Inputs) -> Iterator[Race | Figure]:
     names = TABLES[:2] if inputs.quick else TABLES
     if inputs.yardstick:
-        yardstick = _load(inputs.yardstick)
+        yardstick = load_script(inputs.yardstick)
         yield from generation(inputs, yardstick, names)
         yield _aside(inputs, yardstick)
     tables = {name: _complete_rows(inputs.tables / f"{name}.csv") for name in names}
     yield from prediction(tables)
     yield _depth(tables["geology"])
     yield imputation(tables)
-
-
-def _load(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location("yardstick", path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 def _ours(inputs: Inputs, yardstick: Any, source: pd.DataFrame) -> tuple[float, float, float]:
