@@ -34,6 +34,7 @@ COMMANDS = {
     "import": "models:import_model",
     "export": "models:export",
     "query": "questions:query",
+    "effects": "effects:effects",
     "sample": "questions:sample",
     "predict": "outputs:predict",
     "impute": "outputs:impute",

@@ -58,14 +58,17 @@ def _finding(name: str, parts: list[tuple[str, str]]) -> Any:
     return ends
 
 
-def _scenario(network: "Network", given: dict[str, Any]) -> dict[str, Any]:
+def findings(network: "Network", texts: tuple[str, ...]) -> dict[str, Any]:
+    """By node, from the values of a flag such as --evidence."""
     names = [column.name for column in network.schema]
-    scenario: dict[str, Any] = {}
-    for role in ("evidence", "do"):
-        parts: dict[str, list[tuple[str, str]]] = {}
-        for name, operator, value in (_split(text, names) for text in given[role]):
-            parts.setdefault(name, []).append((operator, value))
-        scenario[role] = {name: _finding(name, parts[name]) for name in parts}
+    parts: dict[str, list[tuple[str, str]]] = {}
+    for name, operator, value in (_split(text, names) for text in texts):
+        parts.setdefault(name, []).append((operator, value))
+    return {name: _finding(name, parts[name]) for name in parts}
+
+
+def _scenario(network: "Network", given: dict[str, Any]) -> dict[str, Any]:
+    scenario = {role: findings(network, given[role]) for role in ("evidence", "do")}
     if vague := [name for name, value in scenario["do"].items() if not isinstance(value, str)]:
         raise InputError(f"--do sets {vague[0]!r} to one value, as {vague[0]}=VALUE.")
     merged: dict[str, Any] = flags.merged(given["question"] or {}, scenario)

@@ -177,6 +177,13 @@ class Report(Record):
     noun = "report"
 
 
+class Effect(Record):
+    """Its parent is a network, and it is deleted with it."""
+
+    __mapper_args__ = {"polymorphic_identity": "effect"}
+    noun = "effect"
+
+
 class Trash(Base):
     """A folder of the store to remove once it is due.
 

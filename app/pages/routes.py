@@ -14,6 +14,7 @@ from webbamt.core.io.formats.catalog import FORMATS
 TABS = {
     "explore": "Explore",
     "knowledge": "Knowledge",
+    "effects": "Effects",
     "use": "Use",
     "quality": "Quality",
     "compare": "Compare",

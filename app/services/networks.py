@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from webbamt.app.db.models import UNFINISHED, Dataset, Network, Priority, Report
+from webbamt.app.db.models import UNFINISHED, Dataset, Json, Network, Priority, Report
 from webbamt.app.errors import Conflict
 from webbamt.app.services.requests import LearnRequest
 from webbamt.app.services.stored import TABLE, StoredDataset, StoredNetwork, details
@@ -78,6 +78,16 @@ def import_file(mine: Workspace, sent: Upload, name: str | None) -> Network:
 
 def ready_details(mine: Workspace, id: str) -> NetworkDetails:
     return details(mine, mine.ready(Network, id), StoredNetwork).details
+
+
+def recipe(mine: Workspace, network: Network, work: str) -> Json:
+    """The inputs of a job that needs the rows and the options that a network was learned with."""
+    if network.parent_id is None:
+        raise Conflict(f"{work} needs the network's data set, which is deleted. Upload it and learn again.")
+    dataset, inputs = mine.get(Dataset, network.parent_id), dict(network.params)
+    if inputs["table"] != dataset.key(TABLE):
+        inputs["upload"] = dataset.upload_key
+    return inputs
 
 
 def latest_report(mine: Workspace, network: Network) -> Report | None:

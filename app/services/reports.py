@@ -1,10 +1,10 @@
 """Quality reports, and the comparison of two networks."""
 
-from webbamt.app.db.models import Dataset, Network, Report
+from webbamt.app.db.models import Network, Report
 from webbamt.app.errors import Conflict, NotFound
 from webbamt.app.services.loaded import load
-from webbamt.app.services.networks import latest_report, summary
-from webbamt.app.services.stored import TABLE, details
+from webbamt.app.services.networks import latest_report, recipe, summary
+from webbamt.app.services.stored import details
 from webbamt.app.services.views import ComparisonView, ReportView
 from webbamt.app.services.work import work_fields
 from webbamt.app.services.workspace import Workspace
@@ -33,11 +33,7 @@ def start(mine: Workspace, id: str) -> Report:
     report = latest_report(mine, network)
     if report and report.status not in ("failed", "cancelled"):
         return report
-    if network.parent_id is None:
-        raise Conflict("A report needs the network's data set, which is deleted. Upload it and learn again.")
-    dataset, inputs = mine.get(Dataset, network.parent_id), dict(network.params)
-    if inputs["table"] != dataset.key(TABLE):
-        inputs["upload"] = dataset.upload_key
+    inputs = recipe(mine, network, "A report")
     if report:
         return mine.submit(report, "report", inputs, priority="background")
     return mine.create(Report, network.name, "report", inputs, parent=network, priority="background")

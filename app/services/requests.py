@@ -5,6 +5,7 @@ from typing import Annotated, TypeAlias
 
 from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
 
+from webbamt.core.analysis import EffectQuestion
 from webbamt.core.api.requests import GraphUse, SampleOptions, TableFormat, options_in
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.plain import Plain
@@ -62,6 +63,10 @@ class LearnRequest(LearnOptions, Body):
     @property
     def options(self) -> LearnOptions:
         return options_in(self.model_dump(exclude_unset=True))
+
+
+class EffectRequest(EffectQuestion, Body):
+    """How the outcome changes, on average, if the treatment is set to `to` instead of `from`."""
 
 
 class SampleSettings(SampleOptions, Body):

@@ -5,7 +5,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
-from webbamt.core.analysis import Comparison, Report
+from webbamt.core.analysis import Comparison, Effect, EffectQuestion, Report
 from webbamt.core.api.details import NetworkDetails
 from webbamt.core.api.requests import OutputKind
 from webbamt.core.base.options import LearnOptions
@@ -89,6 +89,12 @@ class Notes(BaseModel):
 class ReportView(Work):
     network: str
     result: Report | None = None
+
+
+class EffectView(Work):
+    network: str
+    question: EffectQuestion
+    result: Effect | None = None
 
 
 class ComparisonView(BaseModel):

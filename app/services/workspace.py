@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from webbamt.app.backend import Backend
 from webbamt.app.db import quotas
-from webbamt.app.db.models import UNFINISHED, Job, Json, Output, Priority, Record, Report, User, new_id
+from webbamt.app.db.models import UNFINISHED, Effect, Job, Json, Output, Priority, Record, Report, User, new_id
 from webbamt.app.errors import Conflict, NotFound
 from webbamt.app.jobs import queue, trash
 from webbamt.app.settings import Settings
@@ -142,11 +142,11 @@ class Workspace:
             return self._get(db, type(record), record.id)
 
     def delete(self, record: Record) -> None:
-        """Remove a record with its jobs, its files, and the outputs and reports under it."""
+        """Remove a record with its jobs, its files, and the outputs, reports and effects under it."""
         with self.backend.session.begin() as db:
             record = self._locked(db, record)
             doomed = [record.id]
-            for kind in (Output, Report):
+            for kind in (Output, Report, Effect):
                 doomed += db.scalars(select(kind.id).where(kind.parent_id == record.id))
             for id in doomed:
                 db.execute(delete(Record).where(Record.id == id))

@@ -1,6 +1,10 @@
 from .anomalies import UNUSUAL as UNUSUAL
 from .anomalies import find_anomalies as find_anomalies
 from .description import describe as describe
+from .effects.estimation import estimate_effect as estimate_effect
+from .effects.question import Effect as Effect
+from .effects.question import EffectQuestion as EffectQuestion
+from .effects.study import Study as Study
 from .quality.comparison import compare as compare
 from .quality.report import quality_report as quality_report
 from .quality.results import Comparison as Comparison

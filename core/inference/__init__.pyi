@@ -10,11 +10,13 @@ from .prior import prior_sample as prior_sample
 from .prior import prior_values as prior_values
 from .query import answer as answer
 from .question import Answer as Answer
+from .question import Finding as Finding
 from .question import NumberMarginal as NumberMarginal
 from .question import Question as Question
 from .question import Range as Range
 from .question import Scenario as Scenario
 from .question import StateMarginal as StateMarginal
+from .question import Value as Value
 from .responses import Response as Response
 from .responses import response_curves as response_curves
 from .rows.batches import for_each_batch as for_each_batch

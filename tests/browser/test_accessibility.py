@@ -23,6 +23,7 @@ def tour(page, site):
         "/docs": '[data-path="/api/v1/networks/{id}/query"]',
         f"/datasets/{site.table}": ".columns",
         f"{network}/knowledge": ".node",
+        f"{network}/effects": "#effect",
         f"{network}/use": "#use",
         f"{network}/quality": ".figure",
         f"{network}/compare?with={site.lawn}": ".node",

@@ -1,4 +1,4 @@
-"""Learning, importing and judging networks."""
+"""Learning, importing and judging networks, and estimating effects with them."""
 
 import math
 import time
@@ -8,7 +8,8 @@ from webbamt.app.db.models import Json
 from webbamt.app.jobs.task import Task, job
 from webbamt.app.services.stored import DETAILS, MODEL, StoredNetwork
 from webbamt.core import learning
-from webbamt.core.api import datasets, models
+from webbamt.core.analysis import EffectQuestion
+from webbamt.core.api import datasets, effects, models
 from webbamt.core.api.learning import report as quality_report
 from webbamt.core.api.learning import with_notes
 from webbamt.core.base.compute import computation, spans
@@ -79,15 +80,25 @@ def import_file(task: Task) -> Json:
 
 @job("report")
 def report(task: Task) -> Json:
-    if "upload" in task.inputs:
-        # The data set has changed since learning, so its upload is read again as it was then.
-        reading = ReadOptions.model_validate(task.inputs["reading"])
-        table = datasets.read(task.fetch(task.inputs["upload"]), reading, task.settings.table_limits).table
-    else:
-        table = load_table(task.fetch(task.inputs["table"]))
-    result = quality_report(table, LearnOptions.model_validate(task.inputs["options"]), task.progress)
+    result = quality_report(_rows(task), LearnOptions.model_validate(task.inputs["options"]), task.progress)
     (task.folder / DETAILS).write_bytes(result.model_dump_json().encode())
     return {}
+
+
+@job("effect")
+def effect(task: Task) -> Json:
+    network = model_file.loads(task.fetch(task.inputs["model"]).read_bytes())
+    question = EffectQuestion.model_validate(task.inputs["question"])
+    return {"result": effects.estimate(network, _rows(task), question, task.progress).model_dump(mode="json")}
+
+
+def _rows(task: Task) -> Table:
+    """The table that the network was learned from."""
+    if "upload" not in task.inputs:
+        return load_table(task.fetch(task.inputs["table"]))
+    # The data set has changed since learning, so its upload is read again as it was then.
+    reading = ReadOptions.model_validate(task.inputs["reading"])
+    return datasets.read(task.fetch(task.inputs["upload"]), reading, task.settings.table_limits).table
 
 
 def _store(task: Task, network: Network) -> Json:

@@ -5,14 +5,15 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Literal, Self, cast
 
 import pandas as pd
 import pyarrow as pa
 
 from webbamt.app.settings import Settings
 from webbamt.core import network as core
-from webbamt.core.api import learning, models, questions, samples, tables
+from webbamt.core.analysis import EffectQuestion
+from webbamt.core.api import effects, learning, models, questions, samples, tables
 from webbamt.core.api.requests import OutputKind, SampleOptions
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.wording import counted
@@ -184,6 +185,42 @@ class Network:
             read, _ = reading.read(table, self._read_options if read_options is None else read_options)
             plan = learning.plan(read.profile, read.table.schema, options, None)
             return record(learning.report(read.table, plan.options, progress))
+
+    def effects(
+        self,
+        table: AnyTable,
+        treatment: Hashable,
+        outcome: Hashable,
+        from_: Any = None,
+        to: Any = None,
+        *,
+        adjust: Iterable[Hashable] | None = None,
+        among: Values | Literal["treated"] | None = None,
+        read_options: Options | None = None,
+        **options: Any,
+    ) -> Record:
+        """The `estimate`, `low` and `high` of the outcome's change if the treatment is `to`, not `from_`.
+
+        It rests on the table's rows, which are read as for `report`. `adjust` replaces the columns that are
+        `adjusted_for`, and `among` is a subgroup, written like evidence. The `options` are `state` and `seed`.
+        Read the `notes`: they say what was assumed.
+        """
+        with working("Reading the table", self.progress) as progress:
+            if among is not None and not isinstance(among, str):
+                among = {arguments.name_of(label, self._names): among[label] for label in dict(among)}
+            given = {
+                "treatment": arguments.name_of(treatment, self._names),
+                "outcome": arguments.name_of(outcome, self._names),
+                "from": from_,
+                "to": to,
+                "adjust": self._nodes_named(adjust),
+                "among": among,
+            }
+            fields = {key: value for key, value in given.items() if value is not None} | options
+            question = EffectQuestion.model_validate(arguments.plain(fields))
+            read, _ = reading.read(table, self._read_options if read_options is None else read_options)
+            rows = effects.rows_for(self._network, read)
+            return record(effects.estimate(self._network, rows, question, progress))
 
     def compare(self, other: "Network") -> Record:
         """The arcs that are `shared`, `reversed`, `only_first` and `only_second`, and the `distance`."""

@@ -5,13 +5,14 @@ import { lineChart } from "./charts.js";
 import { $, fill, h, icon } from "./dom.js";
 import { action, button, dialog, empty, field, iconButton, notice } from "./ui.js";
 
-const NOUNS = { datasets: "data set", networks: "network", outputs: "result" };
+const NOUNS = { datasets: "data set", networks: "network", outputs: "result", effects: "effect" };
 const STATUS = { queued: "Waiting", running: "Working", failed: "Failed", cancelled: "Cancelled" };
 const LOSSES = {
   datasets:
     "Its file is removed, after any learning or report that needs it has ended. Networks learned from it stay, but cannot be learned again.",
-  networks: "Its quality report and results are removed with it.",
+  networks: "Its quality report, effects and results are removed with it.",
   outputs: "Its file is removed.",
+  effects: "The estimate is removed.",
 };
 
 const LONG_WAIT =
@@ -106,7 +107,7 @@ export function remove(kind, work, done) {
 export function listItem(kind, work, opener, summary, changed) {
   return h(
     "li",
-    h("span.tile", icon(kind === "networks" ? "network" : "table")),
+    h("span.tile", icon({ networks: "network", effects: "bolt" }[kind] ?? "table")),
     h("div.grow", opener, h("p.hint.clip", summary.filter(Boolean).join(" · "))),
     work.status !== "ready" && h("span.badge", { class: work.status }, STATUS[work.status]),
     h(

@@ -1,0 +1,1 @@
+"""The effect of a treatment on an outcome, estimated from the rows."""

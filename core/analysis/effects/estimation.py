@@ -1,0 +1,131 @@
+"""From a network, its table and a question to an effect with its interval and its notes."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from webbamt.core.analysis.effects.assumptions import assumptions
+from webbamt.core.analysis.effects.blanks import complete_rows
+from webbamt.core.analysis.effects.learners import line_count
+from webbamt.core.analysis.effects.question import Effect, EffectQuestion, Estimate
+from webbamt.core.analysis.effects.scores import label_scores, number_scores
+from webbamt.core.analysis.effects.study import Study
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.progress import Progress, silent
+from webbamt.core.base.wording import counted, shown
+from webbamt.core.data.outliers import mask_outliers
+from webbamt.core.data.schema import Column
+from webbamt.core.data.table import Table
+from webbamt.core.data.values import from_cell
+from webbamt.core.network import Network
+
+MIN_ROWS = 20
+"""Of each of the two groups. With fewer, neither the models nor the interval can be trusted."""
+MAX_TERMS = 20_000_000
+"""Rows times the terms of a linear model. A larger table is sampled, which bounds time and memory."""
+_CURE = "Choose rows that do with `among`, or take a column out of `adjust` if it follows from the treatment."
+
+
+class _Result(NamedTuple):
+    estimate: Estimate
+    rows: int
+    notes: list[str]
+
+
+def estimate_effect(
+    network: Network, table: Table, question: EffectQuestion, progress: Progress = silent
+) -> Effect:
+    """The network tells what comes before the treatment, and the rows tell the rest."""
+    study = Study.of(network, table.schema, question)
+    options = network.learning_report.options or LearnOptions()
+    used = study.names((study.outcome, study.treatment, *study.adjust))
+    table, notes, _ = mask_outliers(table, options.model_copy(update={"columns": used}))
+    progress("Estimating the effect", 0)
+    result, adjusted, if_after = _estimate(study, table, question.seed), study.names(study.adjust), None
+    assumed = tuple(name for name in adjusted if name in study.order.open and question.adjust is None)
+    if assumed:
+        progress("Estimating it without the columns of open order", 0.7)
+        sure = tuple(column for column in study.adjust if study.schema[column].name not in assumed)
+        with suppress(InputError):  # Rows that the other columns' blanks had left out may lack overlap.
+            if_after = _estimate(replace(study, adjust=sure), table, question.seed).estimate
+    return Effect(
+        **dict(result.estimate),
+        state=None if study.state is None else study.schema[study.outcome].states[study.state],
+        rows=result.rows,
+        adjusted_for=adjusted,
+        assumed_before=assumed,
+        if_after=if_after,
+        notes=(*assumptions(study, assumed, if_after), *result.notes, *notes),
+    )
+
+
+def _estimate(study: Study, table: Table, seed: int) -> _Result:
+    family, notes = _rows(study, table, seed)
+    _check(study, family)
+    family, remarks = complete_rows(family, 2 * MIN_ROWS, seed)
+    _check(study, family, " and no blank")
+    family = family.select(np.flatnonzero(np.ptp(family.cells, axis=1)).tolist())
+    treatment = family.schema[1]
+    if not treatment.categorical:
+        scores = number_scores(family, study.ends, seed)
+    elif (target := study.chosen(study.treatment, family.cells[1])).sum() >= MIN_ROWS:
+        scores = label_scores(family, study.ends, target, seed)
+    else:
+        raise InputError(f"`among` leaves {counted(int(target.sum()), 'row')}, and {MIN_ROWS} are needed.")
+    covariates = family.select(range(2, len(family.schema)))
+    for end, overlap in zip(study.ends, scores.overlaps, strict=True):
+        remarks += overlap.notes(covariates, _having(treatment, end), _CURE)
+    estimate = scores.estimate()
+    if study.state is not None:
+        estimate = Estimate(**{name: min(max(value, -1), 1) for name, value in estimate})
+    return _Result(estimate, family.rows, notes + remarks)
+
+
+def _rows(study: Study, table: Table, seed: int) -> tuple[Table, list[str]]:
+    """The family of the subgroup's rows in which the outcome and the treatment apply."""
+    notes, kept = [], np.ones(table.rows, bool)
+    for j in study.subgroup:
+        kept &= study.chosen(j, table.cells[j])
+    for j in (study.outcome, study.treatment):
+        column, absent = table.schema[j], kept & (table.cells[j] == table.schema[j].absent)
+        if not column.categorical and absent.any():
+            kept &= ~absent
+            notes.append(
+                f"{column.name}: It does not apply in {counted(int(absent.sum()), 'row')}, which are left "
+                "out. That biases the estimate if the treatment decides where it applies."
+            )
+    family = study.family(table.take(kept))
+    sample = family.subsample(MAX_TERMS // max(line_count(family.schema), MIN_ROWS), seed)
+    if sample.rows < family.rows:
+        notes.append(f"A random {sample.rows:,} of the {family.rows:,} rows were used.")
+    return sample, notes
+
+
+def _check(study: Study, family: Table, proviso: str = "") -> None:
+    """Refuse rows that are too few, or that never show one of the two treatments."""
+    (outcome, treatment), (outcomes, cells) = family.schema[:2], family.cells[:2]
+    where = " of the subgroup" if study.subgroup else ""
+    known = cells[~np.isnan(cells)]
+    if treatment.categorical:
+        needs = [(MIN_ROWS, _having(treatment, end), int(np.sum(cells == end))) for end in study.ends]
+    else:
+        needs = [(2 * MIN_ROWS, f"a value of {shown(treatment.name)}", len(known))]
+    for least, having, count in needs:
+        if count < least:
+            raise InputError(f"An effect needs {least} rows{where} with {having}{proviso}, but finds {count}.")
+    for end in study.ends:
+        if not known.min() <= end <= known.max():
+            low, high = (from_cell(treatment, cell) for cell in (known.min(), known.max()))
+            raise InputError(
+                f"No row{where} comes near {_having(treatment, end)}: its values run from {low} to {high}. "
+                "Choose `from` and `to` between those."
+            )
+    if len(np.unique(outcomes[~np.isnan(outcomes)])) < 2:
+        raise InputError(f"{shown(outcome.name)} does not vary in the rows{where}, so no effect can be seen.")
+
+
+def _having(column: Column, cell: float) -> str:
+    return f"{shown(column.name)} = {from_cell(column, cell)!r}"

@@ -1,0 +1,111 @@
+"""Doubly robust estimates: an outcome model's answer, corrected by its residuals (Chernozhukov et al. 2018).
+
+Each takes a `family` of complete rows: the outcome, the treatment, then the columns to adjust for.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, stdtrit
+
+from webbamt.core.analysis.effects.overlap import Overlap, inverse_weights
+from webbamt.core.analysis.effects.question import Estimate
+from webbamt.core.analysis.effects.splines import Spline
+from webbamt.core.analysis.effects.stacking import Stack, assign_folds
+from webbamt.core.base.arrays import Bools, Floats
+from webbamt.core.data.schema import Column
+from webbamt.core.data.table import Table
+from webbamt.core.distributions.prediction import Mixture, Prediction
+
+_TINY = 1e-12
+_DOSE_KNOTS = 5
+_NODES = 9
+"""Of the quadrature over a predicted dose."""
+_RARE_DOSE = 0.001
+"""A dose is out of a row's reach if it lies in a tail of this probability."""
+
+
+class Scores(NamedTuple):
+    """The estimate is Σ weights · values / Σ weights · target. `overlaps` are those of the two treatments."""
+
+    values: Floats
+    target: Bools
+    weights: Floats
+    overlaps: list[Overlap]
+
+    def estimate(self) -> Estimate:
+        """With Student's interval, on as many degrees of freedom as the scores' tails leave (Satterthwaite)."""
+        total = self.weights @ self.target
+        estimate = self.weights @ self.values / total
+        influence = self.weights * (self.values - estimate * self.target) / total
+        error = np.linalg.norm(influence)
+        freedom = min(2 / np.sum((influence / error) ** 4), len(influence) - 1) if error else 1
+        reach = stdtrit(freedom, 0.975) * error
+        return Estimate(estimate=estimate, low=estimate - reach, high=estimate + reach)
+
+
+def label_scores(family: Table, ends: tuple[float, float], target: Bools, seed: int) -> Scores:
+    """Augmented inverse probability weighting. The `target` rows are all that have certain treatments."""
+    treatment = family.cells[1]
+    # States are told apart only as far as the question does, however many there are.
+    kinds = np.select([treatment == ends[0], treatment == ends[1], target], [0, 1, 2], 3)
+    groups = np.unique(kinds, return_inverse=True)[1]
+    column = Column(name="group", kind="categorical", states=tuple(map(str, range(groups.max() + 1))))
+    schema, cells = (family.schema[0], column, *family.schema[2:]), family.cells.copy()
+    cells[1] = groups
+    family, folds = replace(family, schema=schema, cells=cells), assign_folds(groups, seed)
+    outcome, propensity = Stack(family, folds, seed), Stack(family.select(range(1, len(schema))), folds, seed)
+    in_target = propensity.fitted[np.unique(groups[target])].sum(axis=0)
+    residuals, means, overlaps = family.cells[0] - outcome.fitted[-1], [], []
+    for group in (0, 1):
+        ratios = (in_target + _TINY) / (propensity.fitted[group] + _TINY)
+        weights, overlap = inverse_weights(ratios, target, groups == group)
+        weights *= (family.weights @ target) / (family.weights @ weights)
+        means.append(target * outcome.predict(first=group)[-1] + weights * residuals)
+        overlaps.append(overlap)
+    return Scores(means[1] - means[0], target, family.weights, overlaps)
+
+
+def number_scores(family: Table, ends: tuple[float, float], seed: int) -> Scores:
+    """The outcome's residuals are regressed on those of a spline in the dose (after Robinson 1988).
+
+    The spline's slope may vary with a row's expected dose, or a slope that differs between rows would pass
+    for a curve, and with its predicted effect.
+    """
+    doses, everyone = family.cells[1], np.ones(family.rows, bool)
+    folds, spline = assign_folds(np.zeros(family.rows), seed), Spline.of(doses, _DOSE_KNOTS)
+    terms = spline(doses)
+    unit = terms.std(axis=1, keepdims=True)
+
+    def expected_terms(prediction: Prediction) -> Floats:
+        assert isinstance(prediction, Mixture)
+        return _expectation(prediction, spline) / unit
+
+    def tails(prediction: Prediction) -> Floats:
+        assert isinstance(prediction, Mixture)
+        return np.exp([prediction.log_between(*way) for end in ends for way in ((-np.inf, end), (end, np.inf))])
+
+    outcome = Stack(family, folds, seed)
+    dose = Stack(family.select(range(1, len(family.schema))), folds, seed, expected_terms, terms / unit)
+    effects, surprises = outcome.predict(first=ends[1])[-1] - outcome.predict(first=ends[0])[-1], terms / unit - dose.fitted
+    contrast = np.diff(spline(np.array(ends)) / unit)[:, 0]
+    shares = family.weights / family.total
+    if len(family.schema) > 2:
+        modifiers = np.array([dose.fitted[0], effects / (effects.std() or 1)])
+        modifiers -= (modifiers @ shares)[:, None]
+        surprises, contrast = np.vstack([surprises, surprises[0] * modifiers]), np.append(contrast, [0, 0])
+    inverse = np.linalg.pinv(surprises * shares @ surprises.T, 1e-10, hermitian=True)
+    residuals = family.cells[0] - outcome.fitted[-1]
+    slopes = inverse @ (surprises * shares @ residuals)
+    values = effects + contrast @ slopes + contrast @ inverse @ surprises * (residuals - slopes @ surprises)
+    chances = dose.predict(tails).reshape(2, 2, -1).min(axis=1)
+    overlaps = [Overlap(everyone, everyone, chance < _RARE_DOSE) for chance in chances]
+    return Scores(values, everyone, family.weights, overlaps)
+
+
+def _expectation(prediction: Mixture, spline: Spline) -> Floats:
+    """[term, row]: by Gauss–Hermite quadrature over the normal scores of the quantiles."""
+    scores, weights = np.polynomial.hermite_e.hermegauss(_NODES)
+    quantiles = np.array([prediction.quantile(level) for level in ndtr(scores)])
+    return np.asarray(np.tensordot(spline(quantiles), weights / weights.sum(), (1, 0)))
