@@ -22,7 +22,10 @@ DESIGNS: dict[str, tuple[int, Callable[[Floats], tuple[Floats, Floats, Floats | 
             EFFECT + 0.5 * x[0],
         ),
     ),
-    "strong": (5, lambda x: (1.2 * x[0] + 0.8 * x[1] + np.sign(x[2]) / 2, 3 * x[0] + 2 * x[1] + np.sign(x[2]), EFFECT)),
+    "strong": (
+        5,
+        lambda x: (1.2 * x[0] + 0.8 * x[1] + np.sign(x[2]) / 2, 3 * x[0] + 2 * x[1] + np.sign(x[2]), EFFECT),
+    ),
 }
 
 

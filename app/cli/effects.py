@@ -32,7 +32,10 @@ from webbamt.core.base.errors import InputError
 @click.option("--outcome", metavar="NODE", help="What may change with it.")
 @click.option("--state", help="The state of the outcome whose probability counts.  [default: its last]")
 @click.option(
-    "--adjust", multiple=True, metavar="NODE", help="Repeatable.  [default: all that may precede the treatment]"
+    "--adjust",
+    multiple=True,
+    metavar="NODE",
+    help="Repeatable.  [default: all that may precede the treatment]",
 )
 @click.option("--no-adjust", is_flag=True, help="Adjust for nothing.")
 @click.option(

@@ -12,7 +12,18 @@ from sqlalchemy.orm import Session
 
 from webbamt.app.backend import Backend
 from webbamt.app.db import quotas
-from webbamt.app.db.models import UNFINISHED, Effect, Job, Json, Output, Priority, Record, Report, User, new_id
+from webbamt.app.db.models import (
+    UNFINISHED,
+    Effect,
+    Job,
+    Json,
+    Output,
+    Priority,
+    Record,
+    Report,
+    User,
+    new_id,
+)
 from webbamt.app.errors import Conflict, NotFound
 from webbamt.app.jobs import queue, trash
 from webbamt.app.settings import Settings

@@ -9,9 +9,7 @@ from webbamt.core.base.wording import listed, shown
 _NAMED = 8
 
 
-def assumptions(
-    study: Study, assumed: tuple[str, ...], if_after: Estimate | None
-) -> Iterator[str]:
+def assumptions(study: Study, assumed: tuple[str, ...], if_after: Estimate | None) -> Iterator[str]:
     order, adjusted, subgroup = study.order, study.names(study.adjust), study.names(study.subgroup)
     treatment, outcome = map(shown, study.names((study.treatment, study.outcome)))
     if order.backwards:

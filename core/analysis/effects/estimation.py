@@ -8,10 +8,11 @@ import numpy as np
 
 from webbamt.core.analysis.effects.assumptions import assumptions
 from webbamt.core.analysis.effects.blanks import complete_rows
-from webbamt.core.analysis.effects.learners import line_count
+from webbamt.core.analysis.effects.overlap import EXTRAPOLATED, NOTED, refuse_gaps
 from webbamt.core.analysis.effects.question import Effect, EffectQuestion, Estimate
 from webbamt.core.analysis.effects.scores import label_scores, number_scores
 from webbamt.core.analysis.effects.study import Study
+from webbamt.core.analysis.effects.terms import line_count
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, silent
@@ -26,12 +27,15 @@ MIN_ROWS = 20
 """Of each of the two groups. With fewer, neither the models nor the interval can be trusted."""
 MAX_TERMS = 20_000_000
 """Rows times the terms of a linear model. A larger table is sampled, which bounds time and memory."""
-_CURE = "Choose rows that do with `among`, or take a column out of `adjust` if it follows from the treatment."
+_MAX_THIN = 2 / 3
+"""If more of the rows lack overlap, the rest cannot speak for them."""
+_CURE = "Choose other rows with `among`, or take a column out of `adjust` if it follows from the treatment."
 
 
 class _Result(NamedTuple):
     estimate: Estimate
     rows: int
+    share: float
     notes: list[str]
 
 
@@ -49,16 +53,17 @@ def estimate_effect(
     if assumed:
         progress("Estimating it without the columns of open order", 0.7)
         sure = tuple(column for column in study.adjust if study.schema[column].name not in assumed)
-        with suppress(InputError):  # Rows that the other columns' blanks had left out may lack overlap.
+        with suppress(InputError):  # The rows that their blanks had left out may lack overlap.
             if_after = _estimate(replace(study, adjust=sure), table, question.seed).estimate
     return Effect(
         **dict(result.estimate),
         state=None if study.state is None else study.schema[study.outcome].states[study.state],
         rows=result.rows,
+        share=result.share,
         adjusted_for=adjusted,
         assumed_before=assumed,
         if_after=if_after,
-        notes=(*assumptions(study, assumed, if_after), *result.notes, *notes),
+        notes=(*result.notes, *notes, *assumptions(study, assumed, if_after)),
     )
 
 
@@ -68,20 +73,37 @@ def _estimate(study: Study, table: Table, seed: int) -> _Result:
     family, remarks = complete_rows(family, 2 * MIN_ROWS, seed)
     _check(study, family, " and no blank")
     family = family.select(np.flatnonzero(np.ptp(family.cells, axis=1)).tolist())
-    treatment = family.schema[1]
-    if not treatment.categorical:
-        scores = number_scores(family, study.ends, seed)
-    elif (target := study.chosen(study.treatment, family.cells[1])).sum() >= MIN_ROWS:
+    treatment, covariates = family.schema[1], family.select(range(2, len(family.schema)))
+    target = study.chosen(study.treatment, family.cells[1])
+    if target.sum() < MIN_ROWS:
+        raise InputError(f"An effect needs {MIN_ROWS} rows in `among`, but finds {target.sum()}.")
+    if treatment.categorical:
+        for end in study.ends:
+            refuse_gaps(covariates, target, family.cells[1] == end, _having(treatment, end), _CURE)
         scores = label_scores(family, study.ends, target, seed)
     else:
-        raise InputError(f"`among` leaves {counted(int(target.sum()), 'row')}, and {MIN_ROWS} are needed.")
-    covariates = family.select(range(2, len(family.schema)))
-    for end, overlap in zip(study.ends, scores.overlaps, strict=True):
-        remarks += overlap.notes(covariates, _having(treatment, end), _CURE)
+        scores = number_scores(family, study.ends, seed)
+    poor = [
+        (overlap, overlap.described(covariates, _having(treatment, end)))
+        for end, overlap in zip(study.ends, scores.overlaps, strict=True)
+        if overlap.share >= NOTED
+    ]
+    if poor and np.any([overlap.thin[target] for overlap, _ in poor], axis=0).mean() > _MAX_THIN:
+        raise InputError(f"The groups do not overlap: {'; '.join(words for _, words in poor)}. {_CURE}")
+    share = float(family.weights @ scores.target / (family.weights @ target))
+    remarks += [
+        f"{words}. "
+        + (
+            f"They are left out: the estimate is for {share:.0%} of the rows."
+            if overlap.gap
+            else EXTRAPOLATED
+        )
+        for overlap, words in poor
+    ]
     estimate = scores.estimate()
     if study.state is not None:
         estimate = Estimate(**{name: min(max(value, -1), 1) for name, value in estimate})
-    return _Result(estimate, family.rows, notes + remarks)
+    return _Result(estimate, family.rows, share, notes + remarks)
 
 
 def _rows(study: Study, table: Table, seed: int) -> tuple[Table, list[str]]:
@@ -115,7 +137,9 @@ def _check(study: Study, family: Table, proviso: str = "") -> None:
         needs = [(2 * MIN_ROWS, f"a value of {shown(treatment.name)}", len(known))]
     for least, having, count in needs:
         if count < least:
-            raise InputError(f"An effect needs {least} rows{where} with {having}{proviso}, but finds {count}.")
+            raise InputError(
+                f"An effect needs {least} rows{where} with {having}{proviso}, but finds {count}."
+            )
     for end in study.ends:
         if not known.min() <= end <= known.max():
             low, high = (from_cell(treatment, cell) for cell in (known.min(), known.max()))

@@ -32,7 +32,11 @@ class CausalOrder:
         def names(nodes: set[int]) -> tuple[str, ...]:
             return tuple(network.schema[node].name for node in sorted(nodes - ends))
 
-        size, ends, options = len(network.schema), nodes([treatment, outcome]), network.learning_report.options
+        size, ends, options = (
+            len(network.schema),
+            nodes([treatment, outcome]),
+            network.learning_report.options,
+        )
         stated = options.constraints if options else Constraints()
         # A model file from before arcs had a `direction` calls too many of them settled.
         doubtful = {

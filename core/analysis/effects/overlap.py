@@ -1,11 +1,12 @@
 """Whether rows like those asked about are found under each value of the treatment, and if not, which."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from webbamt.core.base.arrays import Bools, Floats
+from webbamt.core.base.arrays import Bools, Floats, Ints
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.wording import listed, shown
 from webbamt.core.data.bins import quantile_bins
@@ -13,13 +14,14 @@ from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
 from webbamt.core.data.values import from_cell
 
-_MAX_THIN = 0.5
-"""An estimate is refused if it extrapolates for most of its rows."""
-_NOTED = 0.05
-"""A smaller share of the rows that lack overlap is passed over."""
-_GAP_EVENTS, _MAX_GAP = 4, 1 / 3
-"""A gap counts if it would hold so many rows of the group at the greatest weight, or is this share."""
-_BINS = 10
+NOTED = 0.05
+"""A smaller share of rows that lack overlap is passed over."""
+EXTRAPOLATED = "For them the estimate extrapolates, and the interval does not cover the error of that."
+_EVENTS = 4
+"""A region is truly empty if it would otherwise hold so many rows of the group: e⁻⁴ is under 2%."""
+_MAX_GAP = 1 / 3
+"""A gap of this share counts however small the group is."""
+_BINS = 20
 
 
 class Overlap(NamedTuple):
@@ -30,23 +32,25 @@ class Overlap(NamedTuple):
     thin: Bools
     """The rows whose like are very seldom in the group."""
     gap: bool = False
-    """Whether their like are never in it, and they are too many for that to be chance."""
+    """Whether too many of them to be chance are less likely to be in it than any row that is."""
 
-    def notes(self, covariates: Table, being: str, cure: str) -> list[str]:
-        """A note or a refusal that names the cause. `being` says what the rows of the group have."""
-        lacking = self.thin & self.target
-        share = lacking.sum() / self.target.sum()
-        if share < _NOTED:
-            return []
-        rows = f"{share:.0%} of the rows{_described(covariates, lacking, self.group & ~lacking)}"
-        if self.gap or share > _MAX_THIN:
-            raise InputError(
-                f"The groups do not overlap: {rows} have next to no counterpart with {being}. {cure}"
-            )
-        return [
-            f"Overlap is thin: {rows} have few counterparts with {being}. For them the estimate extrapolates, "
-            "and the interval does not cover the error of that."
+    @property
+    def share(self) -> float:
+        return float(self.thin[self.target].mean())
+
+    def described(self, covariates: Table, having: str) -> str:
+        """With the columns that best tell the thin rows from the group, by total variation."""
+        lacking, found = self.thin & self.target, []
+        for column, cells, codes in _binned(covariates):
+            ours, theirs = (np.bincount(codes, rows) / max(rows.sum(), 1) for rows in (lacking, self.group))
+            excess = np.maximum(ours - theirs, 0)
+            found.append((excess.sum(), column, cells[lacking & (excess[codes] > 0)]))
+        found.sort(key=lambda each: -each[0])
+        causes = [
+            _where(column, _bulk(cells)) for apart, column, cells in found[:2] if apart > 0.7 * found[0][0]
         ]
+        where = f", mostly where {' and '.join(causes)}," if causes else ""
+        return f"{self.share:.0%} of the rows{where} have next to no counterpart with {having}"
 
 
 def inverse_weights(ratios: Floats, target: Bools, group: Bools) -> tuple[Floats, Overlap]:
@@ -54,28 +58,52 @@ def inverse_weights(ratios: Floats, target: Bools, group: Bools) -> tuple[Floats
 
     They are truncated at √n times their mean (Ionides 2008), so that no few rows decide.
     """
-    root = math.sqrt(min(target.sum(), group.sum()))
-    limit, unmatched = max(target.sum() / root, 1), ratios > ratios[group].max()
-    gap = unmatched[target].mean() > np.clip(_GAP_EVENTS / root, _NOTED, _MAX_GAP)
-    overlap = Overlap(target, group, unmatched if gap else ratios > limit, bool(gap))
-    return group * np.minimum(ratios, limit), overlap
+    limit, unmatched = target.sum() / _root(target, group), ratios > ratios[group].max()
+    gap = bool(unmatched[target].mean() > _least_gap(target, group))
+    return group * np.minimum(ratios, limit), Overlap(
+        target, group, (ratios > limit) | (unmatched & gap), gap
+    )
 
 
-def _described(covariates: Table, lacking: Bools, others: Bools) -> str:
-    """The columns that best tell the two sets of rows apart, by the total variation between them."""
-    found = []
-    for column, cells in zip(covariates.schema, covariates.cells, strict=True):
-        codes, size = (
-            (cells.astype(np.int64), column.size)
-            if column.categorical
-            else quantile_bins(cells, covariates.weights, _BINS, column.absent)
+def refuse_gaps(covariates: Table, target: Bools, group: Bools, having: str, cure: str) -> None:
+    """Refuse if one column alone shows many target rows of a kind that the group never has."""
+    widest, cause = 0.0, ""
+    size = min(target.sum(), group.sum())
+    for column, cells, codes in _binned(covariates, int(np.clip(size // (2 * _EVENTS), 2, _BINS))):
+        expected = np.bincount(codes, target) * size / target.sum()
+        empty = (np.bincount(codes, group) == 0) & (expected >= _EVENTS + math.log(len(expected)))
+        lacking = target & empty[codes]
+        share = lacking.sum() / target.sum()
+        # The far end of any strong confounder may be empty, and the models can bridge that.
+        if share > max(widest, NOTED if column.categorical else _least_gap(target, group)):
+            widest, cause = share, _where(column, cells[lacking])
+    if cause:
+        raise InputError(
+            f"The groups do not overlap: where {cause}, which is {widest:.0%} of the rows, no row has {having}. {cure}"
         )
-        ours, theirs = (np.bincount(codes, rows, size) / max(rows.sum(), 1) for rows in (lacking, others))
-        excess = np.maximum(ours - theirs, 0)
-        found.append((excess.sum(), column, cells[lacking & (excess[codes] > 0)]))
-    found.sort(key=lambda each: -each[0])
-    parts = [_where(column, cells) for distance, column, cells in found[:3] if distance > 0.7 * found[0][0]]
-    return f" (mostly where {' and '.join(parts)})" if parts else ""
+
+
+def _root(target: Bools, group: Bools) -> float:
+    return math.sqrt(min(target.sum(), group.sum()))
+
+
+def _least_gap(target: Bools, group: Bools) -> float:
+    """The share of the target that `_EVENTS` rows of the group stand for, at the greatest weight."""
+    return min(max(_EVENTS / _root(target, group), NOTED), _MAX_GAP)
+
+
+def _binned(covariates: Table, bins: int = _BINS) -> Iterator[tuple[Column, Floats, Ints]]:
+    for column, cells in zip(covariates.schema, covariates.cells, strict=True):
+        codes = (
+            cells if column.categorical else quantile_bins(cells, covariates.weights, bins, column.absent)[0]
+        )
+        yield column, cells, codes.astype(np.int64)
+
+
+def _bulk(cells: Floats) -> Floats:
+    """Without the farthest few."""
+    low, high = np.quantile(cells, [NOTED, 1 - NOTED], method="nearest")
+    return cells[(low <= cells) & (cells <= high)]
 
 
 def _where(column: Column, cells: Floats) -> str:
@@ -83,6 +111,8 @@ def _where(column: Column, cells: Floats) -> str:
         return f"{shown(column.name)} is {listed(column.states[int(code)] for code in np.unique(cells))}"
     if np.mean(cells == column.absent) > 0.5:
         return f"{shown(column.name)} does not apply"
-    ends = np.quantile(cells[cells != column.absent], [0.02, 0.98], method="nearest")
-    values = (from_cell(column, end) for end in np.unique(ends))
-    return f"{shown(column.name)} is " + " to ".join(f"{v:g}" if isinstance(v, float) else str(v) for v in values)
+    numbers = cells[cells != column.absent]
+    ends = (from_cell(column, end) for end in np.unique([numbers.min(), numbers.max()]))
+    return f"{shown(column.name)} is " + " to ".join(
+        f"{end:g}" if isinstance(end, float) else str(end) for end in ends
+    )

@@ -19,7 +19,9 @@ class EffectQuestion(Plain):
 
     treatment: str
     outcome: str
-    from_: Annotated[Value, _VALUE] = Field(alias="from", description="The treatment's value to compare with.")
+    from_: Annotated[Value, _VALUE] = Field(
+        alias="from", description="The treatment's value to compare with."
+    )
     to: Annotated[Value, _VALUE]
     state: Annotated[Value, _VALUE] | None = Field(
         default=None, description="The state of the outcome whose probability counts. Its last by default."
@@ -42,6 +44,9 @@ class Estimate(Plain):
 class Effect(Estimate):
     state: str | None = Field(description="Null if the outcome is a number.")
     rows: int = Field(description="How many rows it rests on.")
+    share: float = Field(
+        description="Of the rows asked about, those that it holds for. The rest lack overlap."
+    )
     adjusted_for: tuple[str, ...]
     assumed_before: tuple[str, ...] = Field(
         description="Those of `adjusted_for` that were only assumed to come before the treatment."

@@ -3,6 +3,7 @@
 Each takes a `family` of complete rows: the outcome, the treatment, then the columns to adjust for.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from scipy.special import ndtr, stdtrit
 
 from webbamt.core.analysis.effects.overlap import Overlap, inverse_weights
 from webbamt.core.analysis.effects.question import Estimate
-from webbamt.core.analysis.effects.splines import Spline
+from webbamt.core.analysis.effects.splines import Spline, knot_count
 from webbamt.core.analysis.effects.stacking import Stack, assign_folds
 from webbamt.core.base.arrays import Bools, Floats
 from webbamt.core.data.schema import Column
@@ -19,8 +20,7 @@ from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Mixture, Prediction
 
 _TINY = 1e-12
-_DOSE_KNOTS = 5
-_NODES = 9
+_NODES = 15
 """Of the quadrature over a predicted dose."""
 _RARE_DOSE = 0.001
 """A dose is out of a row's reach if it lies in a tail of this probability."""
@@ -32,7 +32,7 @@ class Scores(NamedTuple):
     values: Floats
     target: Bools
     weights: Floats
-    overlaps: list[Overlap]
+    overlaps: Sequence[Overlap]
 
     def estimate(self) -> Estimate:
         """With Student's interval, on as many degrees of freedom as the scores' tails leave (Satterthwaite)."""
@@ -46,7 +46,10 @@ class Scores(NamedTuple):
 
 
 def label_scores(family: Table, ends: tuple[float, float], target: Bools, seed: int) -> Scores:
-    """Augmented inverse probability weighting. The `target` rows are all that have certain treatments."""
+    """Augmented inverse probability weighting. The `target` rows are all that have certain treatments.
+
+    Where a group has a gap, the rows that it cannot stand for are trimmed (after Crump et al. 2009).
+    """
     treatment = family.cells[1]
     # States are told apart only as far as the question does, however many there are.
     kinds = np.select([treatment == ends[0], treatment == ends[1], target], [0, 1, 2], 3)
@@ -57,24 +60,30 @@ def label_scores(family: Table, ends: tuple[float, float], target: Bools, seed: 
     family, folds = replace(family, schema=schema, cells=cells), assign_folds(groups, seed)
     outcome, propensity = Stack(family, folds, seed), Stack(family.select(range(1, len(schema))), folds, seed)
     in_target = propensity.fitted[np.unique(groups[target])].sum(axis=0)
-    residuals, means, overlaps = family.cells[0] - outcome.fitted[-1], [], []
-    for group in (0, 1):
-        ratios = (in_target + _TINY) / (propensity.fitted[group] + _TINY)
-        weights, overlap = inverse_weights(ratios, target, groups == group)
-        weights *= (family.weights @ target) / (family.weights @ weights)
-        means.append(target * outcome.predict(first=group)[-1] + weights * residuals)
-        overlaps.append(overlap)
+    weights, overlaps = zip(
+        *(
+            inverse_weights((in_target + _TINY) / (propensity.fitted[g] + _TINY), target, groups == g)
+            for g in (0, 1)
+        ),
+        strict=True,
+    )
+    kept = ~np.any([overlap.thin & overlap.gap for overlap in overlaps], axis=0)
+    target, residuals, means = target & kept, family.cells[0] - outcome.fitted[-1], []
+    for group, own in enumerate(weights):
+        scale = (family.weights @ target) / (family.weights @ (own * kept) + _TINY)
+        means.append(target * outcome.predict(first=group)[-1] + scale * own * kept * residuals)
     return Scores(means[1] - means[0], target, family.weights, overlaps)
 
 
 def number_scores(family: Table, ends: tuple[float, float], seed: int) -> Scores:
     """The outcome's residuals are regressed on those of a spline in the dose (after Robinson 1988).
 
-    The spline's slope may vary with a row's expected dose, or a slope that differs between rows would pass
-    for a curve, and with its predicted effect.
+    The spline has the knots of the outcome's model, so that the interval covers the noise in that curve. Its
+    slope may vary with a row's predicted effect, and with its expected dose: otherwise a slope that differs
+    between rows would pass for a curve.
     """
     doses, everyone = family.cells[1], np.ones(family.rows, bool)
-    folds, spline = assign_folds(np.zeros(family.rows), seed), Spline.of(doses, _DOSE_KNOTS)
+    folds, spline = assign_folds(np.zeros(family.rows), seed), Spline.of(doses, knot_count(family.rows))
     terms = spline(doses)
     unit = terms.std(axis=1, keepdims=True)
 
@@ -84,11 +93,16 @@ def number_scores(family: Table, ends: tuple[float, float], seed: int) -> Scores
 
     def tails(prediction: Prediction) -> Floats:
         assert isinstance(prediction, Mixture)
-        return np.exp([prediction.log_between(*way) for end in ends for way in ((-np.inf, end), (end, np.inf))])
+        return np.exp(
+            [prediction.log_between(*way) for end in ends for way in ((-np.inf, end), (end, np.inf))]
+        )
 
     outcome = Stack(family, folds, seed)
     dose = Stack(family.select(range(1, len(family.schema))), folds, seed, expected_terms, terms / unit)
-    effects, surprises = outcome.predict(first=ends[1])[-1] - outcome.predict(first=ends[0])[-1], terms / unit - dose.fitted
+    effects, surprises = (
+        outcome.predict(first=ends[1])[-1] - outcome.predict(first=ends[0])[-1],
+        terms / unit - dose.fitted,
+    )
     contrast = np.diff(spline(np.array(ends)) / unit)[:, 0]
     shares = family.weights / family.total
     if len(family.schema) > 2:
@@ -100,7 +114,7 @@ def number_scores(family: Table, ends: tuple[float, float], seed: int) -> Scores
     slopes = inverse @ (surprises * shares @ residuals)
     values = effects + contrast @ slopes + contrast @ inverse @ surprises * (residuals - slopes @ surprises)
     chances = dose.predict(tails).reshape(2, 2, -1).min(axis=1)
-    overlaps = [Overlap(everyone, everyone, chance < _RARE_DOSE) for chance in chances]
+    overlaps = [Overlap(everyone, chance >= _RARE_DOSE, chance < _RARE_DOSE) for chance in chances]
     return Scores(values, everyone, family.weights, overlaps)
 
 

@@ -8,8 +8,14 @@ from scipy.special import ndtr
 
 from webbamt.core.base.arrays import Floats
 
+_KNOTS_POWER, _MAX_KNOTS = 0.3, 10
 _REACH = 2.5
 """The normal score of the outer knots. A curve that is missed in the tails confounds as any other does."""
+
+
+def knot_count(rows: int) -> int:
+    """More than would predict best, since an effect suffers from a model's bias and hardly from its noise."""
+    return int(min(round(rows**_KNOTS_POWER), _MAX_KNOTS))
 
 
 @dataclass(frozen=True, eq=False)

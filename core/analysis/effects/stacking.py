@@ -12,7 +12,8 @@ from webbamt.core.base.compute import parallel_map
 from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Prediction
 
-FOLDS = 5
+_FEW_ROWS = 800
+"""A table with fewer gets twice the folds, since its estimate would vary more with their choice."""
 
 Summary: TypeAlias = Callable[[Prediction], Floats]
 """[term, row]: expectations under a predicted distribution."""
@@ -30,9 +31,8 @@ class Stack:
         self, family: Table, folds: Ints, seed: int, summary: Summary = mean_of, truth: Floats | None = None
     ) -> None:
         self._parents, self._folds, self._learners = family.cells[1:], folds, list(learners(family, seed))
-        self._predictors = [
-            parallel_map(learner.fit, (folds != fold for fold in range(FOLDS))) for learner in self._learners
-        ]
+        training = [folds != fold for fold in range(folds.max() + 1)]
+        self._predictors = [parallel_map(learner.fit, training) for learner in self._learners]
         each = np.array([self._out_of_fold(i, self._parents, summary) for i in range(len(self._learners))])
         errors = (each - (observed(family) if truth is None else truth)) * np.sqrt(family.weights)
         self._weights = _convex_weights(errors.reshape(len(errors), -1))
@@ -46,18 +46,18 @@ class Stack:
         return np.tensordot(self._weights[used], [self._out_of_fold(i, parents, summary) for i in used], 1)
 
     def _out_of_fold(self, learner: int, parents: Floats, summary: Summary) -> Floats:
-        terms = self._learners[learner].design(parents)
+        terms, predictors = self._learners[learner].design(parents), self._predictors[learner]
 
         def predict(fold: int) -> Floats:
-            return summary(self._predictors[learner][fold](terms.compress(self._folds == fold, axis=1)))
+            return summary(predictors[fold](terms.compress(self._folds == fold, axis=1)))
 
-        return np.hstack(parallel_map(predict, range(FOLDS)))[:, _places(self._folds)]
+        return np.hstack(parallel_map(predict, range(len(predictors))))[:, _places(self._folds)]
 
 
 def assign_folds(strata: Floats | Ints, seed: int) -> Ints:
     """Each row's fold: at random, with each stratum spread evenly."""
     shuffled = np.random.default_rng(seed).permutation(len(strata))
-    return _places(strata[shuffled])[np.argsort(shuffled)] % FOLDS
+    return _places(strata[shuffled])[np.argsort(shuffled)] % (10 if len(strata) < _FEW_ROWS else 5)
 
 
 def _places(keys: Floats | Ints) -> Ints:

@@ -17,7 +17,6 @@ from webbamt.core.inference import Evidence, Scenario
 from webbamt.core.network import Network
 
 
-
 @dataclass(frozen=True, eq=False)
 class Study:
     """Columns are positions in the table's `schema`, which may have more than the network has nodes."""
@@ -117,5 +116,7 @@ def _state(outcome: Column, question: EffectQuestion) -> int | None:
     if question.state is None:
         return max((code for code in range(outcome.size) if code != outcome.absent), default=None)
     if not outcome.categorical:
-        raise InputError(f"{shown(outcome.name)} has no states: the effect is on its mean. Leave out `state`.")
+        raise InputError(
+            f"{shown(outcome.name)} has no states: the effect is on its mean. Leave out `state`."
+        )
     return int(to_cell(outcome, question.state))
