@@ -95,7 +95,7 @@ def _coverage(kind: str, simulated: dict[str, list[tuple[Path, float, Effect]]])
     }
     errors = (f"{design} {_error([e.estimate for e in effects]):.3f}" for design, effects in found.items())
     return Figure(
-        work=f"95% intervals that cover the effect of {kind}, in {len(found['weak'])} simulations of each design",
+        work=f"95% intervals that cover the effect of {kind}, in {len(found['weak'])} simulations each",
         target="92% to 98%",
         measured=", ".join(f"{design} {share:.1%}" for design, share in shares.items()),
         met=all(0.92 <= share <= 0.98 for share in shares.values()),

@@ -20,7 +20,7 @@ def assumptions(study: Study, assumed: tuple[str, ...], if_after: Estimate | Non
     if assumed:
         otherwise = if_after and "{estimate:,.4g} ({low:,.4g} to {high:,.4g})".format(**dict(if_after))
         yield (
-            f"The data do not settle the order of {listed(assumed, _NAMED)}. Each is assumed to come before "
+            f"The data do not settle the order of {listed(assumed, _NAMED)}: each is assumed to come before "
             f"{treatment}, and is adjusted for. Take any that comes after it out of `adjust`, or learn again "
             "with `tiers`." + (f" Without them all, the effect is {otherwise}." if otherwise else "")
         )
@@ -40,4 +40,7 @@ def assumptions(study: Study, assumed: tuple[str, ...], if_after: Estimate | Non
         yield f"Not adjusted for {listed(names, _NAMED)}, which may come before {treatment} and confound it."
     if study.schema[study.outcome].clock:
         yield f"The effect on {outcome} is in seconds."
-    yield f"The interval covers sampling noise. It assumes that nothing else causes both {treatment} and {outcome}."
+    yield (
+        "The interval covers sampling noise. "
+        f"It assumes that nothing else causes both {treatment} and {outcome}."
+    )

@@ -20,7 +20,7 @@ def complete_rows(family: Table, least: int, seed: int) -> tuple[Table, list[str
     This is unbiased if blanks depend only on the columns that have none. Filling a confounder's blanks, or
     taking them for a state, would leave a part of its confounding in.
     """
-    complete, counts = ~family.missing.any(axis=0), family.missing.sum(axis=1)
+    complete, counts = np.asarray(~family.missing.any(axis=0)), family.missing.sum(axis=1)
     if complete.all():
         return family, []
     names = listed(family.schema[j].name for j in np.argsort(-counts, kind="stable") if counts[j])

@@ -8,7 +8,7 @@ import numpy as np
 
 from webbamt.core.analysis.effects.assumptions import assumptions
 from webbamt.core.analysis.effects.blanks import complete_rows
-from webbamt.core.analysis.effects.overlap import EXTRAPOLATED, NOTED, refuse_gaps
+from webbamt.core.analysis.effects.overlap import EXTRAPOLATED, NOTED, Overlap, refuse_gaps
 from webbamt.core.analysis.effects.question import Effect, EffectQuestion, Estimate
 from webbamt.core.analysis.effects.scores import label_scores, number_scores
 from webbamt.core.analysis.effects.study import Study
@@ -23,9 +23,9 @@ from webbamt.core.data.table import Table
 from webbamt.core.data.values import from_cell
 from webbamt.core.network import Network
 
-MIN_ROWS = 20
+_MIN_ROWS = 20
 """Of each of the two groups. With fewer, neither the models nor the interval can be trusted."""
-MAX_TERMS = 20_000_000
+_MAX_TERMS = 20_000_000
 """Rows times the terms of a linear model. A larger table is sampled, which bounds time and memory."""
 _MAX_THIN = 2 / 3
 """If more of the rows lack overlap, the rest cannot speak for them."""
@@ -70,40 +70,37 @@ def estimate_effect(
 def _estimate(study: Study, table: Table, seed: int) -> _Result:
     family, notes = _rows(study, table, seed)
     _check(study, family)
-    family, remarks = complete_rows(family, 2 * MIN_ROWS, seed)
+    family, remarks = complete_rows(family, 2 * _MIN_ROWS, seed)
     _check(study, family, " and no blank")
     family = family.select(np.flatnonzero(np.ptp(family.cells, axis=1)).tolist())
     treatment, covariates = family.schema[1], family.select(range(2, len(family.schema)))
     target = study.chosen(study.treatment, family.cells[1])
-    if target.sum() < MIN_ROWS:
-        raise InputError(f"An effect needs {MIN_ROWS} rows in `among`, but finds {target.sum()}.")
+    havings = [_having(treatment, end) for end in study.ends]
+    if target.sum() < _MIN_ROWS:
+        raise InputError(f"An effect needs {_MIN_ROWS} rows in `among`, but finds {target.sum()}.")
     if treatment.categorical:
-        for end in study.ends:
-            refuse_gaps(covariates, target, family.cells[1] == end, _having(treatment, end), _CURE)
+        for end, having in zip(study.ends, havings, strict=True):
+            refuse_gaps(covariates, target, family.cells[1] == end, having, _CURE)
         scores = label_scores(family, study.ends, target, seed)
     else:
         scores = number_scores(family, study.ends, seed)
-    poor = [
-        (overlap, overlap.described(covariates, _having(treatment, end)))
-        for end, overlap in zip(study.ends, scores.overlaps, strict=True)
-        if overlap.share >= NOTED
-    ]
-    if poor and np.any([overlap.thin[target] for overlap, _ in poor], axis=0).mean() > _MAX_THIN:
-        raise InputError(f"The groups do not overlap: {'; '.join(words for _, words in poor)}. {_CURE}")
     share = float(family.weights @ scores.target / (family.weights @ target))
-    remarks += [
-        f"{words}. "
-        + (
-            f"They are left out: the estimate is for {share:.0%} of the rows."
-            if overlap.gap
-            else EXTRAPOLATED
-        )
-        for overlap, words in poor
-    ]
+    remarks += _overlap_notes(dict(zip(havings, scores.overlaps, strict=True)), covariates, share)
     estimate = scores.estimate()
     if study.state is not None:
         estimate = Estimate(**{name: min(max(value, -1), 1) for name, value in estimate})
     return _Result(estimate, family.rows, share, notes + remarks)
+
+
+def _overlap_notes(overlaps: dict[str, Overlap], covariates: Table, share: float) -> list[str]:
+    """Or a refusal. The estimate holds for this `share` of the rows."""
+    poor = {
+        each.described(covariates, having): each for having, each in overlaps.items() if each.share >= NOTED
+    }
+    if poor and np.any([each.thin[each.target] for each in poor.values()], axis=0).mean() > _MAX_THIN:
+        raise InputError(f"The groups do not overlap: {'; '.join(poor)}. {_CURE}")
+    trimmed = f"They are left out: the estimate is for {share:.0%} of the rows."
+    return [f"{words}. {trimmed if each.gap else EXTRAPOLATED}" for words, each in poor.items()]
 
 
 def _rows(study: Study, table: Table, seed: int) -> tuple[Table, list[str]]:
@@ -120,7 +117,7 @@ def _rows(study: Study, table: Table, seed: int) -> tuple[Table, list[str]]:
                 "out. That biases the estimate if the treatment decides where it applies."
             )
     family = study.family(table.take(kept))
-    sample = family.subsample(MAX_TERMS // max(line_count(family.schema), MIN_ROWS), seed)
+    sample = family.subsample(_MAX_TERMS // max(line_count(family.schema), _MIN_ROWS), seed)
     if sample.rows < family.rows:
         notes.append(f"A random {sample.rows:,} of the {family.rows:,} rows were used.")
     return sample, notes
@@ -132,9 +129,9 @@ def _check(study: Study, family: Table, proviso: str = "") -> None:
     where = " of the subgroup" if study.subgroup else ""
     known = cells[~np.isnan(cells)]
     if treatment.categorical:
-        needs = [(MIN_ROWS, _having(treatment, end), int(np.sum(cells == end))) for end in study.ends]
+        needs = [(_MIN_ROWS, _having(treatment, end), int(np.sum(cells == end))) for end in study.ends]
     else:
-        needs = [(2 * MIN_ROWS, f"a value of {shown(treatment.name)}", len(known))]
+        needs = [(2 * _MIN_ROWS, f"a value of {shown(treatment.name)}", len(known))]
     for least, having, count in needs:
         if count < least:
             raise InputError(

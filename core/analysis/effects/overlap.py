@@ -79,7 +79,8 @@ def refuse_gaps(covariates: Table, target: Bools, group: Bools, having: str, cur
             widest, cause = share, _where(column, cells[lacking])
     if cause:
         raise InputError(
-            f"The groups do not overlap: where {cause}, which is {widest:.0%} of the rows, no row has {having}. {cure}"
+            f"The groups do not overlap: where {cause}, which is {widest:.0%} of the rows, "
+            f"no row has {having}. {cure}"
         )
 
 
@@ -103,7 +104,7 @@ def _binned(covariates: Table, bins: int = _BINS) -> Iterator[tuple[Column, Floa
 def _bulk(cells: Floats) -> Floats:
     """Without the farthest few."""
     low, high = np.quantile(cells, [NOTED, 1 - NOTED], method="nearest")
-    return cells[(low <= cells) & (cells <= high)]
+    return cells.compress((low <= cells) & (cells <= high))
 
 
 def _where(column: Column, cells: Floats) -> str:

@@ -35,7 +35,7 @@ class Scores(NamedTuple):
     overlaps: Sequence[Overlap]
 
     def estimate(self) -> Estimate:
-        """With Student's interval, on as many degrees of freedom as the scores' tails leave (Satterthwaite)."""
+        """With Student's interval, whose degrees of freedom fall if a few rows dominate (Satterthwaite)."""
         total = self.weights @ self.target
         estimate = self.weights @ self.values / total
         influence = self.weights * (self.values - estimate * self.target) / total
@@ -93,20 +93,19 @@ def number_scores(family: Table, ends: tuple[float, float], seed: int) -> Scores
 
     def tails(prediction: Prediction) -> Floats:
         assert isinstance(prediction, Mixture)
-        return np.exp(
+        chances: Floats = np.exp(
             [prediction.log_between(*way) for end in ends for way in ((-np.inf, end), (end, np.inf))]
         )
+        return chances
 
     outcome = Stack(family, folds, seed)
     dose = Stack(family.select(range(1, len(family.schema))), folds, seed, expected_terms, terms / unit)
-    effects, surprises = (
-        outcome.predict(first=ends[1])[-1] - outcome.predict(first=ends[0])[-1],
-        terms / unit - dose.fitted,
-    )
+    effects = outcome.predict(first=ends[1])[-1] - outcome.predict(first=ends[0])[-1]
+    surprises = terms / unit - dose.fitted
     contrast = np.diff(spline(np.array(ends)) / unit)[:, 0]
     shares = family.weights / family.total
     if len(family.schema) > 2:
-        modifiers = np.array([dose.fitted[0], effects / (effects.std() or 1)])
+        modifiers = np.array([dose.fitted[0], (effects - effects[0]) / (effects.std() or 1)])
         modifiers -= (modifiers @ shares)[:, None]
         surprises, contrast = np.vstack([surprises, surprises[0] * modifiers]), np.append(contrast, [0, 0])
     inverse = np.linalg.pinv(surprises * shares @ surprises.T, 1e-10, hermitian=True)

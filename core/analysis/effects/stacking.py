@@ -40,7 +40,7 @@ class Stack:
 
     def predict(self, summary: Summary = mean_of, first: float | None = None) -> Floats:
         """Like `fitted`, for another summary, or with the `first` parent set to one cell in every row."""
-        parents, used = self._parents.copy(), np.flatnonzero(self._weights)
+        parents, used = self._parents.copy(), np.flatnonzero(self._weights).tolist()
         if first is not None:
             parents[0] = first
         return np.tensordot(self._weights[used], [self._out_of_fold(i, parents, summary) for i in used], 1)

@@ -24,7 +24,7 @@ def line_count(parents: Schema) -> int:
 
 
 def additive(columns: Schema, parents: Floats, knots: int) -> Design:
-    """First the lines: each number, and a flag for each state but one or for "not applicable". Then curves."""
+    """The lines: each number, and a flag for each state but one or for "not applicable". Then curves."""
     splines = {
         j: Spline.of(cells[cells != column.absent], knots)
         for j, (column, cells) in enumerate(zip(columns, parents, strict=True))

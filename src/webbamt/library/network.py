@@ -202,8 +202,8 @@ class Network:
         """The `estimate`, `low` and `high` of the outcome's change if the treatment is `to`, not `from_`.
 
         It rests on the table's rows, which are read as for `report`. `adjust` replaces the columns that are
-        `adjusted_for`, and `among` is a subgroup, written like evidence. The `options` are `state` and `seed`.
-        Read the `notes`: they say what was assumed.
+        `adjusted_for`, and `among` is a subgroup, written like evidence. The `options` are `state` and
+        `seed`. Read the `notes`: they say what was assumed.
         """
         with working("Reading the table", self.progress) as progress:
             if among is not None and not isinstance(among, str):

@@ -34,6 +34,8 @@ USES = [
     "predict model.json penguins.csv -t species",
     "impute model.json penguins.csv",
     "anomalies model.json penguins.csv",
+    "effects model.json penguins.csv --treatment sex --from female --to male --outcome body_mass_g",
+    "effects model.json penguins.csv --treatment body_mass_g --from 4000 --to 4500 --outcome sex --no-adjust",
     "describe model.json",
     "export model.json -o model.xdsl",
 ]

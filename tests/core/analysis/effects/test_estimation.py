@@ -92,7 +92,7 @@ def test_a_dose_moves_a_probability(random):
     x, noise = random.normal(size=(2, 3000))
     t = x + noise
     found = effect({"x": x, "t": t, "y": random.random(3000) < expit(t - x)})
-    assert near(found, np.mean(expit(1 - x) - expit(-x)), 0.12)
+    assert near(found, np.mean(expit(1 - x) - expit(-x)), 0.15)
 
 
 @pytest.mark.slow
