@@ -89,7 +89,7 @@ def number_scores(family: Table, ends: tuple[float, float], seed: int) -> Scores
 
     def expected_terms(prediction: Prediction) -> Floats:
         assert isinstance(prediction, Mixture)
-        return _expectation(prediction, spline) / unit
+        return np.asarray(_expectation(prediction, spline) / unit)
 
     def tails(prediction: Prediction) -> Floats:
         assert isinstance(prediction, Mixture)

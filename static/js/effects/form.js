@@ -91,11 +91,13 @@ export class EffectForm {
   /** The columns are the server's choice until one is ticked or unticked. */
   showAdjusted(chosen, result) {
     const ticked = chosen ?? result?.adjusted_for;
-    const others = this.nodes.filter((node) => node !== this.node("treatment") && node !== this.node("outcome"));
+    const ends = [this.node("treatment"), this.node("outcome")];
+    const others = this.nodes.filter((node) => !ends.includes(node));
+    const takeOver = () => (all.checked = false);
     const box = ({ name }) =>
       checkbox(
         name,
-        { name: "adjust", value: name, checked: ticked?.includes(name), onchange: () => (all.checked = false) },
+        { name: "adjust", value: name, checked: ticked?.includes(name), onchange: takeOver },
         result?.assumed_before.includes(name) && "Order assumed",
       );
     const boxes = h("div.grid.ticks", { hidden: !ticked }, others.map(box));

@@ -15,7 +15,10 @@ const interval = (result, { low, high }) => `${signed(result, low)} to ${signed(
 
 function findingText([name, finding]) {
   if (finding.constructor !== Object) return `${name} is ${[finding].flat().join(" or ")}`;
-  const ends = [finding.min != null && `at least ${finding.min}`, finding.max != null && `at most ${finding.max}`];
+  const ends = [
+    finding.min != null && `at least ${finding.min}`,
+    finding.max != null && `at most ${finding.max}`,
+  ];
   return `${name} is ${ends.filter(Boolean).join(" and ")}`;
 }
 
@@ -27,11 +30,13 @@ function amongText(among) {
 
 function resultCard({ question, result }) {
   const { treatment, outcome, from, to, among } = question;
-  const measure = result.state == null ? `mean of ${outcome}` : `probability that ${outcome} is ${result.state}`;
+  const measure =
+    result.state == null ? `mean of ${outcome}` : `probability that ${outcome} is ${result.state}`;
+  const change = [`${treatment} is ${to} instead of ${from}`, amongText(among)].filter(Boolean).join(", ");
   const { assumed_before: assumed, adjusted_for: adjusted, if_after: otherwise } = result;
   return h(
     "div.card.stack",
-    h("p", `The change in the ${measure}, if ${treatment} is ${to} instead of ${from}`, amongText(among) && `, ${amongText(among)}`, ":"),
+    h("p", `The change in the ${measure}, if ${change}:`),
     h(
       "div",
       h("p", h("span.figure", signed(result, result.estimate)), h("span.hint", unit(result))),
@@ -39,7 +44,7 @@ function resultCard({ question, result }) {
       h("p.hint", `From ${count(result.rows, "row")}, adjusted for ${count(adjusted.length, "column")}`),
     ),
     result.share < 1 &&
-      notice(`This holds for ${percent(result.share)} of the rows. The rest have no counterpart to compare with.`, "caution"),
+      notice(`This holds for ${percent(result.share)} of the rows. The rest have no counterpart.`, "caution"),
     assumed.length > 0 &&
       notice(
         [
@@ -91,7 +96,7 @@ networkPage(async (place, network) => {
       $("#effects"),
       effects.length
         ? h("ul.list", effects.map(line))
-        : empty("bolt", "No effects yet", "Choose a treatment and an outcome, to get one figure with its interval."),
+        : empty("bolt", "No effects yet", "Choose a treatment and an outcome, and estimate."),
     );
     if (!effects.some(({ id }) => id === shown)) fill($("#result"));
     return effects;
