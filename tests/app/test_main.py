@@ -24,6 +24,7 @@ OPEN = {
     "POST /api/v1/users",
 }
 PRIVATE = "private-name"
+EFFECT = {"treatment": "fruit", "outcome": "weight", "from": "apple", "to": "pear"}
 # For each operation. Raise it for a deeper search.
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 8))
 
@@ -37,6 +38,7 @@ def records_of(api, name):
         "datasets": dataset["id"],
         "networks": network["id"],
         "outputs": api.apply(network, "imputations", table)["id"],
+        "effects": api.post(f"/networks/{network['id']}/effects?wait=300", json=EFFECT).json()["id"],
         "tokens": api.post("/tokens", json={"name": name}).json()["id"],
         "users": api.get("/account").json()["id"],
     }
@@ -77,6 +79,8 @@ def call(client, method, template, ids, **others):
         body = {}
     elif template.endswith(("/predictions", "/imputations", "/anomalies")):
         body = {"files": {"file": ("rows.csv", orchard(5))}, "data": {"target": "fruit"}}
+    elif template.endswith("/effects"):
+        body = {"json": EFFECT}
     else:
         body = {"json": {"name": PRIVATE} if method == "PATCH" else {}}
     return client.request(method, path, follow_redirects=False, **body)
