@@ -21,7 +21,9 @@ from webbamt.core.data.outliers import mask_outliers
 from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
 from webbamt.core.data.values import from_cell
+from webbamt.core.data.weights import MAX_COPIES, apply_weights
 from webbamt.core.network import Network
+from webbamt.core.nodes import TrainingRows
 
 _MIN_ROWS = 20
 """Of each of the two groups. With fewer, neither the models nor the interval can be trusted."""
@@ -43,10 +45,11 @@ def estimate_effect(
     network: Network, table: Table, question: EffectQuestion, progress: Progress = silent
 ) -> Effect:
     """The network tells what comes before the treatment, and the rows tell the rest."""
-    study = Study.of(network, table.schema, question)
     options = network.learning_report.options or LearnOptions()
+    table, weighing = _unweighted(table, options, question.seed)
+    study = Study.of(network, table.schema, question)
     used = study.names((study.outcome, study.treatment, *study.adjust))
-    table, notes, _ = mask_outliers(table, options.model_copy(update={"columns": used}))
+    table, notes, _ = mask_outliers(table, options.model_copy(update={"columns": used, "weights": None}))
     progress("Estimating the effect", 0)
     result, adjusted, if_after = _estimate(study, table, question.seed), study.names(study.adjust), None
     assumed = tuple(name for name in adjusted if name in study.order.open and question.adjust is None)
@@ -63,8 +66,17 @@ def estimate_effect(
         adjusted_for=adjusted,
         assumed_before=assumed,
         if_after=if_after,
-        notes=(*result.notes, *notes, *assumptions(study, assumed, if_after)),
+        notes=(*result.notes, *weighing, *notes, *assumptions(study, assumed, if_after)),
     )
+
+
+def _unweighted(table: Table, options: LearnOptions, seed: int) -> tuple[Table, list[str]]:
+    """The rows that a weighted table stands for, or a sample of them."""
+    table, _, notes = apply_weights(table, options)
+    if (table.weights != 1).any():
+        table = Table.of(table.schema, TrainingRows.of(table, seed, MAX_COPIES).cells)
+        notes.append(f"{counted(table.rows, 'row')} were drawn by their weights, and the interval is theirs.")
+    return table, notes
 
 
 def _estimate(study: Study, table: Table, seed: int) -> _Result:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from webbamt.core.base.options import Constraints
+from webbamt.core.base.options import LearnOptions
 from webbamt.core.graph.dag import ancestors, arcs, children, from_arcs
 from webbamt.core.network import Network
 
@@ -32,12 +32,10 @@ class CausalOrder:
         def names(nodes: set[int]) -> tuple[str, ...]:
             return tuple(network.schema[node].name for node in sorted(nodes - ends))
 
-        size, ends, options = (
-            len(network.schema),
-            nodes([treatment, outcome]),
-            network.learning_report.options,
-        )
-        stated = options.constraints if options else Constraints()
+        size, ends = len(network.schema), nodes([treatment, outcome])
+        options = network.learning_report.options or LearnOptions()
+        stated = options.constraints
+        leaves = [*stated.leaves, *([options.outcome] if options.outcome else [])]
         # A model file from before arcs had a `direction` calls too many of them settled.
         doubtful = {
             (network.node(arc.parent), network.node(arc.child))
@@ -53,7 +51,7 @@ class CausalOrder:
 
         causes = ancestors(reliable, nodes([treatment, *earlier]))
         before = (causes | nodes(stated.roots)) - ends
-        after = ancestors(children(reliable), ends | nodes([*later, *stated.leaves])) - before
+        after = ancestors(children(reliable), ends | nodes([*later, *leaves])) - before
         ways = [*arcs(network.graph), *(arc[::-1] for arc in doubtful)]
         onward = children(from_arcs(size, (way for way in ways if way[1] not in before)))
         reached = ancestors(onward, after)

@@ -52,7 +52,7 @@ def plate(width: float, height: float, outline: str) -> Element:
 
 
 def arrow(route: Route, settled: bool, opacity: float) -> Element:
-    """Dashed and with a hollow head if its direction is unsettled."""
+    """Dashed and with a hollow head if it is unsettled."""
     curve = f"M{numbers(route.shaft[:2])}C{numbers(route.shaft[2:])}"
     dashes = {} if settled else {"stroke_dasharray": "7 4"}
     shaft = element("path", d=curve, fill="none", stroke_width=route.width, **dashes)

@@ -22,7 +22,7 @@ def keys(schema: Schema, arcs: Sequence[Arc], faint: int, prior: Answer | None) 
     if any(arc.strength is not None for arc in arcs):
         yield "Wider is stronger", _sample(3)
     if not all(arc.settled for arc in arcs):
-        yield "Direction unsettled", _sample(2, settled=False)
+        yield "Unsettled", _sample(2, settled=False)
     if faint:
         yield counted(faint, "weakest arc"), _sample(1, opacity=FAINT)
     if any(column.hidden for column in schema):

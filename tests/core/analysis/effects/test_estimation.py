@@ -6,6 +6,7 @@ from scipy.stats import ttest_ind
 from tests.support.tables import label, number, table
 from webbamt.core.analysis import EffectQuestion, estimate_effect
 from webbamt.core.base.errors import InputError
+from webbamt.core.base.options import LearnOptions
 from webbamt.core.graph.report import Arc, LearningReport
 from webbamt.core.network import Network
 
@@ -205,3 +206,15 @@ def test_neither_the_order_of_the_columns_nor_their_units_matter(random):
 def test_faulty_questions(random, question, words):
     with pytest.raises(InputError, match=words):
         effect(confounded(random) | {"flat": np.zeros(ROWS)}, **question)
+
+
+@pytest.mark.parametrize("scale", [1, 10**6])
+def test_a_table_of_counts_gives_the_effect_in_the_rows_that_it_stands_for(scale):
+    x, t, y = np.indices((2, 2, 2)).reshape(3, -1)
+    counts = np.array([720, 80, 140, 60, 100, 100, 240, 560]) * scale  # t adds 0.2 at each x
+    rows = table((label("x", 2), x), (label("t", 2), t), (label("y", 2), y), (number("n"), counts))
+    report = LearningReport(options=LearnOptions(weights="n"))
+    question = EffectQuestion.model_validate({"treatment": "t", "outcome": "y", "from": "s0", "to": "s1"})
+    found = estimate_effect(Network(rows.schema[:3], ((),) * 3, (), (), report), rows, question)
+    assert found.estimate == pytest.approx(0.2, abs=0.01)
+    assert found.rows == min(counts.sum(), 200_000)

@@ -10,14 +10,14 @@ from webbamt.core.network import Network
 NAMES = "abty"
 
 
-def order(arcs, direction=1.0, **constraints):
+def order(arcs, direction=1.0, outcome=None, **constraints):
     """`a>t` is a settled arc, and `a-t` the same arc with an open direction."""
     found = [
         Arc(parent=parent, child=child, settled=sign == ">", direction=direction)
         for parent, sign, child in arcs.split()
     ]
     graph = from_arcs(len(NAMES), [(NAMES.index(arc.parent), NAMES.index(arc.child)) for arc in found])
-    report = LearningReport(arcs=found, options=LearnOptions(constraints=constraints))
+    report = LearningReport(arcs=found, options=LearnOptions(outcome=outcome, constraints=constraints))
     return CausalOrder.of(Network(tuple(map(label, NAMES)), graph, (), (), report), "t", "y")
 
 
@@ -39,6 +39,7 @@ def parts(found):
         ("a-y b-y", {"tiers": [["y"], ["b"]]}, "|a|b"),
         ("a-t b-t", {"roots": ["a"]}, "a|b|"),
         ("t-a", {"leaves": ["a"]}, "b||a"),
+        ("t-a", {"outcome": "a"}, "b||a"),
         ("t-a a-y", {"roots": ["t"]}, "b||a"),
         ("a-t t-b", {"required": [["a", "t"], ["t", "b"]]}, "a||b"),
     ],

@@ -112,7 +112,7 @@ def test_arcs_show_their_strength_and_whether_they_are_settled():
     assert float(strong.get("stroke-width")) > 2 * float(weak.get("stroke-width"))
     assert ("stroke-dasharray" in strong.attrib, "stroke-dasharray" in weak.attrib) == (True, False)
     assert hollow.get("fill") == "none" != full.get("fill")
-    assert texts(picture[1]) == ["Wider is stronger", "Direction unsettled"]
+    assert texts(picture[1]) == ["Wider is stronger", "Unsettled"]
 
 
 @pytest.mark.parametrize(("measured", "faint"), [(True, 5), (False, 0)])
