@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.exchange import crowded_network
 from tests.support.pages import (
     LAWN,
     RAIN,
@@ -28,6 +29,7 @@ from tests.support.pages import (
 )
 from tests.support.programs import need
 from tests.support.rest import parts_and_bins
+from webbamt.core.io import model_file
 
 
 def test_observing_intervening_and_the_address(page, site):
@@ -158,6 +160,21 @@ def test_import_and_export(page):
     page.get_by_label("Format").select_option("xdsl")
     exported = ElementTree.fromstring(downloaded(page, button(page, "Download")))
     assert [node.get("id") for node in exported.iterfind(".//cpt")] == ["rain", "wet", "grip"]
+
+
+def test_dropped_arcs_are_named_before_the_download(page, site):
+    model = {"file": ("crowded.json", model_file.dumps(crowded_network()))}
+    page.goto(f"/networks/{site.make('/networks/import', files=model)}")
+    button(page, "Export").click()
+    held = []
+    page.route("**/export/notes?format=bif", lambda route: held.append(route), times=1)
+    with page.expect_request("**/export/notes?format=bif"):
+        page.get_by_label("Format").select_option("bif")
+    expect(button(page, "Download")).to_be_disabled()
+    held[0].continue_()
+    changes = page.get_by_role("group", name="What the export changes")
+    expect(changes).to_contain_text("Summed out of the table of 'y': 'weak'.")
+    assert b"probability ( y | strong )" in downloaded(page, button(page, "Download"))
 
 
 def test_the_curl_calls_do_the_same(page, site, tmp_path):

@@ -50,6 +50,20 @@ def awkward_network():
     return random_tables(AWKWARD, {name: names[at + 1 : at + 3] for at, name in enumerate(names)})
 
 
+def fitted_network(table, graph, models):
+    fitted = [model.fit(table.select([at, *graph[at]]), LearnOptions()) for at, model in enumerate(models)]
+    return Network(table.schema, graph, tuple(fitted))
+
+
+def crowded_network():
+    """`y` has a parent too many for a file of 10 MB. It is `weak`, which tells nothing about `y`."""
+    states = tuple(f"s{number}" for number in range(150))
+    schema = tuple(Column(name=name, kind="categorical", states=states) for name in ("strong", "weak", "y"))
+    strong, weak = np.random.default_rng(0).integers(0, 150, (2, 3000))
+    table, graph = Table.of(schema, np.array([strong, weak, strong % 2], float)), ((), (), (0, 1))
+    return fitted_network(table, graph, (Tabular, Tabular, Logit))
+
+
 @st.composite
 def discrete_networks(draw):
     words = st.sampled_from([*AWKWARD, "never", "a_2", "a", "A", "s", "n"]) | st.text(
@@ -76,9 +90,7 @@ def mixed_network():
         Column(name="sold", kind="categorical", states=("no", "yes")),
     )
     table, graph = Table.of(schema, np.array([kind, size, cost, sold])), ((), (0,), (1,), (1, 2))
-    models = (Tabular, GaussianMixture, Gaussian, Logit)
-    fitted = [model.fit(table.select([at, *graph[at]]), LearnOptions()) for at, model in enumerate(models)]
-    return Network(schema, graph, tuple(fitted))
+    return fitted_network(table, graph, (Tabular, GaussianMixture, Gaussian, Logit))
 
 
 def posterior(network, target, evidence=None):

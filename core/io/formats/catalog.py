@@ -18,10 +18,10 @@ MAX_IMPORTED_CELLS = 50_000_000
 """The entries of all tables of an imported network."""
 FREE_CELLS, CELLS_PER_BYTE = 1_000_000, 10
 """Entries that a file only implies, as by a default row, must also stay in proportion to its size."""
-MAX_TABLE_CELLS = 1_000_000
-"""The entries of one exported table."""
-MAX_EXPORTED_CELLS = 5_000_000
-"""The entries of all exported tables."""
+MAX_EXPORTED_BYTES = 10_000_000
+"""The size of an exported file of tables."""
+MAX_VERBATIM_CELLS = 5_000_000
+"""Imported tables with up to this many entries in all are exported as they are, whatever the file's size."""
 
 
 class Format(NamedTuple):

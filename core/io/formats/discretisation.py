@@ -39,12 +39,11 @@ class Bins:
     def size(self) -> int:
         return self.column.size or len(self.cuts) + 1 + (self.column.absent is not None)
 
-    @cached_property
-    def codes(self) -> Ints:
-        """The state of each drawn cell."""
+    def codes(self, cells: Floats) -> Ints:
+        """The state of each cell."""
         if self.column.categorical:
-            return self.drawn.astype(np.int64)
-        return np.where(self.drawn == self.column.absent, self.size - 1, self.cuts.searchsorted(self.drawn))
+            return cells.astype(np.int64)
+        return np.where(cells == self.column.absent, self.size - 1, self.cuts.searchsorted(cells))
 
     def typical(self, levels: Floats) -> Floats:
         """[state, level]: the cell at each quantile level within each state."""

@@ -1,9 +1,20 @@
 // Samples and exports of a network.
 
 import { api, download, send } from "../lib/api.js";
-import { fill, h, pageData } from "../lib/dom.js";
+import { $, fill, h, pageData } from "../lib/dom.js";
 import { count, fileName } from "../lib/format.js";
-import { action, button, checkbox, dataTable, dialog, field, notice, select, toast } from "../lib/ui.js";
+import {
+  action,
+  button,
+  checkbox,
+  dataTable,
+  dialog,
+  field,
+  notes,
+  notice,
+  select,
+  toast,
+} from "../lib/ui.js";
 import { findingText } from "./scenario.js";
 
 export const TABLE_FORMATS = [
@@ -98,7 +109,27 @@ export function sampleDialog(network, scenario) {
 
 export function exportDialog(network) {
   const { formats } = pageData();
-  dialog({
+  const path = `/networks/${network.id}/export`;
+  const changes = h("div.stack", { role: "status" });
+  let checking;
+  /** The download waits until the user can read what the format changes. */
+  async function showChanges({ target }) {
+    checking?.abort();
+    const { signal } = (checking = new AbortController());
+    const confirm = $("button.primary", form);
+    confirm.disabled = true;
+    fill($(".errors", form));
+    fill(changes, h("div.row.hint", h("span.spinner"), "Checking what the export changes…"));
+    try {
+      const reply = await api.get(`${path}/notes`, { query: { format: target.value }, signal });
+      const box = { tabindex: 0, role: "group", "aria-label": "What the export changes" };
+      fill(changes, reply.notes.length > 0 && h("div.scroller.changes", box, notes(reply.notes)));
+      confirm.disabled = false;
+    } catch (error) {
+      if (!signal.aborted) fill(changes, notice(error.message, "error"));
+    }
+  }
+  const form = dialog({
     title: "Export the network",
     body: [
       field(
@@ -106,24 +137,19 @@ export function exportDialog(network) {
         select(
           Object.entries(formats).map(([name, [title]]) => [name, title]),
           "json",
-          { name: "format" },
+          { name: "format", onchange: showChanges },
         ),
       ),
       h(
         "p.hint",
         "Only the webbamt model keeps everything. BIF, XMLBIF, NET and XDSL open in other tools, with numbers in bins. DOT and GraphML hold the graph alone, and SVG is a picture for a report.",
       ),
+      changes,
     ],
     confirm: "Download",
     async submit({ format }) {
       const output = fileName(network.name, formats[format][1].slice(1));
-      const headers = await download("GET", `/networks/${network.id}/export`, {
-        title: "Export",
-        query: { format },
-        output,
-      });
-      const remarks = JSON.parse(headers.get("X-Export-Notes") ?? "[]");
-      if (remarks.length) toast(remarks.join(" "), "caution");
+      await download("GET", path, { title: "Export", query: { format }, output });
     },
   });
 }

@@ -8,7 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 from python_calamine import CalamineWorkbook
 
+from tests.support.exchange import crowded_network
 from tests.support.rest import orchard, parts_and_bins, refusal, rows_of
+from webbamt.core.io import model_file
 
 
 def test_evidence_follows_bayes_rule_and_an_intervention_does_not(api, garden):
@@ -123,6 +125,15 @@ def test_an_export_says_that_numbers_are_binned(api, network):
     assert json.loads(exported.headers["x-export-notes"]) == notes
     assert 'filename="orchard.bif"' in exported.headers["content-disposition"]
     assert b"digraph" in api.get(f"{path}?format=dot").content
+
+
+@pytest.mark.slow
+def test_an_export_names_the_parents_that_it_sums_out(api):
+    path = f"/networks/{api.bring(model_file.dumps(crowded_network()), 'model.json')['id']}/export"
+    exported, notes = api.get(f"{path}?format=net"), api.get(f"{path}/notes?format=net").json()["notes"]
+    assert len(exported.content) <= 10_000_000
+    assert notes[1] == "Summed out of the table of 'y': 'weak'."
+    assert json.loads(exported.headers["x-export-notes"]) == notes
 
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")

@@ -19,6 +19,7 @@ from tests.support.exchange import (
     random_tables,
 )
 from webbamt.core.base.errors import InputError
+from webbamt.core.base.options import LearnOptions
 from webbamt.core.graph.dag import arcs
 from webbamt.core.io.formats.exporting import export
 from webbamt.core.io.formats.importing import read_network
@@ -102,6 +103,55 @@ def test_the_file_and_the_notes_say_that_numbers_are_binned(format):
     data, notes = export(mixed_network(), format)
     assert b"bins" in data
     assert "'size', 'cost'" in notes[0]
+
+
+def dense_network(states):
+    """Each of five nodes hangs on all before it."""
+    names = "abcde"
+    return random_tables(dict.fromkeys(names, states), {name: names[:at] for at, name in enumerate(names)})
+
+
+def learned(network):
+    return network.reporting(options=LearnOptions())
+
+
+@pytest.mark.parametrize("format", TABULAR)
+@pytest.mark.parametrize("states", ["wxyz", [letter * 60 for letter in "xyя"]])
+def test_a_file_shrinks_only_if_it_must_and_names_each_dropped_arc(format, states):
+    network = learned(dense_network(states))
+    whole, _ = export(network, format)
+    assert_same(network, read_network(export(network, format, len(whole))[0]))
+    for limit in (len(whole) - 1, len(whole) * 2 // 3):
+        data, notes = export(network, format, limit)
+        assert len(data) <= limit
+        assert b"arcs were dropped" in data
+        dropped = {*arcs(network.graph)} - {*arcs(read_network(data).graph)}
+        lists = [re.findall("'(.)'", note) for note in notes if note.startswith("Summed out")]
+        named = {(network.node(parent), network.node(child)) for child, *rest in lists for parent in rest}
+        assert named == dropped != set()
+        assert f"leaves out {len(dropped)} of 10 arcs" in notes[0]
+
+
+def test_imported_tables_stay_whole_above_the_limit():
+    network = dense_network("wxyz")
+    assert_same(network, read_network(export(network, "bif", max_bytes=5000)[0]))
+
+
+def test_a_network_too_large_without_any_arc_is_refused():
+    with pytest.raises(InputError, match=r"Even without arcs.* as BIF, and the limit is 0.0005 MB"):
+        export(learned(dense_network("wxyz")), "bif", max_bytes=500)
+
+
+def test_pyagrum_finds_the_networks_marginals_in_a_shrunk_file(tmp_path):
+    network, path = mixed_network(), tmp_path / "network.bifxml"
+    whole, _ = export(network, "xmlbif")
+    data, notes = export(network, "xmlbif", len(whole) // 2)
+    path.write_bytes(data)
+    assert "leaves out" in notes[0]
+    theirs = pyagrum.loadBN(str(path))
+    engine = pyagrum.LazyPropagation(theirs)
+    sold = engine.posterior("sold").toarray()[1]
+    assert sold == pytest.approx(network.draw(slice(0, 200_000), seed=1)[3].mean(), abs=0.005)
 
 
 def test_graphml_holds_the_graph():

@@ -1,18 +1,26 @@
 import numpy as np
 import pytest
-from scipy.stats import norm
+from scipy.stats import entropy, norm
 
-from tests.support.exchange import mixed_network, posterior
-from webbamt.core.base.errors import InputError
+from tests.support.exchange import fitted_network, mixed_network, posterior, random_tables
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.schema import NOT_APPLICABLE, Column
 from webbamt.core.data.table import Table
 from webbamt.core.inference import sample
 from webbamt.core.io.formats.discrete import to_network
-from webbamt.core.io.formats.tabulation import tabulate
+from webbamt.core.io.formats.discretisation import Bins
+from webbamt.core.io.formats.families import Family
+from webbamt.core.io.formats.tabulation import Tabulation
 from webbamt.core.learning import learn
 from webbamt.core.network import Network
 from webbamt.core.nodes import Constant
+from webbamt.core.nodes.gaussian import Gaussian
+from webbamt.core.nodes.logit import Logit
+
+
+def tabulate(network, budget=10**6):
+    tabulation = Tabulation(network, budget)
+    return tabulation.nodes(network.graph), tabulation.notes()
 
 
 def upper_ends(node):
@@ -70,15 +78,63 @@ def test_a_constant_number_is_one_exact_state():
     assert (node.states, node.table.tolist()) == (("9.81",), [1])
 
 
-@pytest.mark.parametrize("limit", [{"max_table": 60}, {"max_total": 110}])
-def test_bins_get_coarser_before_a_limit_is_passed(limit):
-    nodes, notes = tabulate(mixed_network(), **limit)
-    sizes = [node.table.size for node in nodes]
-    assert 40 <= max(sizes) <= 60
-    assert sum(sizes) <= limit.get("max_total", 200)
+def test_bins_get_coarser_to_fit_the_budget():
+    nodes, notes = tabulate(mixed_network(), budget=130)
+    assert 100 <= sum(node.table.size for node in nodes) <= 130
     assert "fewer bins" in notes[1]
 
 
-def test_then_the_node_is_refused_by_name():
-    with pytest.raises(InputError, match=r"'sold', with its 2 parents, would have 8 entries.*limit is 7"):
-        tabulate(mixed_network(), max_table=7)
+def tangle(seed):
+    """A network whose last node has three dependent parents, and the joint distribution of all four."""
+    states = {"a": "xy", "b": "xyz", "c": "wxyz", "d": "xyz"}
+    network = random_tables(states, {"a": "", "b": "a", "c": "ab", "d": "abc"}, seed)
+    a, b, c, d = (model.probabilities for model in network.conditionals)
+    return network, np.einsum("a,ab,abc,abcd->abcd", a[0], b, c.reshape(2, 3, 4), d.reshape(2, 3, 4, 3))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kept", [(), (0,), (2,), (0, 2), (1, 2)])
+def test_summing_out_agrees_with_the_enumerated_joint(kept, seed):
+    network, joint = tangle(seed)
+    family = joint.sum(axis=tuple({0, 1, 2} - {*kept}))
+    weights = family.sum(axis=-1, keepdims=True)
+    *others, node = Tabulation(network, 1000).nodes((*network.graph[:3], kept))
+    assert node.parents == tuple("abc"[parent] for parent in kept)
+    # Four standard errors of a mean of probabilities, over the rows that a configuration gets.
+    assert (abs(node.table - family / weights) < 4 * 0.5 / np.sqrt(250_000 * weights)).all()
+    for other, model in zip(others, network.conditionals, strict=False):
+        assert np.array_equal(other.table.ravel(), model.probabilities.ravel())
+
+
+def test_a_summed_out_number_keeps_its_dependence_on_the_kept_one():
+    network = mixed_network()
+    _, size, _, sold = Tabulation(network, 1000).nodes((*network.graph[:3], (1,)))
+    cells = np.hstack(list(sample(network, 400_000, seed=5)))
+    codes = np.searchsorted(upper_ends(size), cells[1])
+    assert sold.table[:, 1] == pytest.approx(np.bincount(codes, cells[3]) / np.bincount(codes), abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_loss_is_the_conditional_mutual_information(seed):
+    network, joint = tangle(seed)
+    drawn = network.draw(slice(0, 30_000), seed=0)
+    bins = [Bins(column, cells, 10) for column, cells in zip(network.schema, drawn, strict=True)]
+
+    def uncertainty(given):
+        family = joint.sum(axis=tuple({0, 1, 2} - given))
+        return entropy(family.ravel()) - entropy(family.sum(axis=-1).ravel())
+
+    for kept in ({0, 1, 2}, {0, 2}):
+        expected = {gone: uncertainty(kept - {gone}) - uncertainty(kept) for gone in kept}
+        assert Family(network, bins, 3).losses(sorted(kept), drawn) == pytest.approx(expected, abs=0.02)
+
+
+def test_the_strong_parents_stay_in_a_table_far_larger_than_any_sample():
+    random, strong = np.random.default_rng(0), (3, 8, 13)
+    schema = [Column(name=f"x{at}", kind="numeric") for at in range(16)]
+    schema = (*schema, Column(name="y", kind="categorical", states=("no", "yes")))
+    causes = random.normal(size=(16, 2000))
+    effect = np.where(np.isin(range(16), strong), 1.5, 0.2) @ causes + random.logistic(size=2000) > 0
+    table, graph = Table.of(schema, np.vstack([causes, effect])), ((),) * 16 + (tuple(range(16)),)
+    network = fitted_network(table, graph, [Gaussian] * 16 + [Logit])
+    assert Tabulation(network, 400).pruned(400)[-1] == strong
