@@ -1,7 +1,8 @@
 """What the web process works out from a ready network itself: answers, samples, descriptions, exports."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from webbamt.app.db.models import Network
 from webbamt.app.services.loaded import load
@@ -11,6 +12,9 @@ from webbamt.app.services.workspace import Workspace
 from webbamt.core.base.errors import InputError
 from webbamt.core.inference import Answer, Question
 from webbamt.core.io.formats.catalog import FORMATS, FormatName
+
+if TYPE_CHECKING:
+    from webbamt.core import network as core
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,14 @@ def sample_notes(mine: Workspace, id: str, request: SampleRequest) -> list[str]:
 
 
 def export(mine: Workspace, id: str, format: FormatName) -> Export:
+    record = mine.ready(Network, id)
+    content, notes = _exported(load(mine, record), format)
+    return Export(record.name + FORMATS[format].extension, FORMATS[format].media_type, content, notes)
+
+
+@lru_cache(maxsize=2)
+def _exported(network: "core.Network", format: FormatName) -> tuple[bytes, tuple[str, ...]]:
+    """Kept because a download follows its notes, and a file that must shrink takes seconds to make."""
     from webbamt.core.api import models
 
-    record = mine.ready(Network, id)
-    content, notes = models.export(load(mine, record), format)
-    return Export(record.name + FORMATS[format].extension, FORMATS[format].media_type, content, notes)
+    return models.export(network, format)

@@ -57,7 +57,7 @@ class Family:
             configurations = np.zeros(span.stop - span.start, np.int64)
             for parent, states in zip(kept, shape, strict=True):
                 configurations = configurations * states + self.bins[parent].codes(drawn[parent, span])
-            np.add.at(table, configurations, self._predicted(drawn[list(parents), span]))
+            _add_rows(table, configurations, self._predicted(drawn[list(parents), span]))
         sums = table.sum(axis=1, keepdims=True)
         return np.where(abs(sums - 1) > 1e-12, table / sums, table).reshape(*shape, size)
 
@@ -76,9 +76,9 @@ class Family:
         def cross_entropy(parents: Sequence[int]) -> float:
             groups, count = np.zeros(len(predicted), np.int64), 1
             for parent in parents:
-                groups, count = refine(groups, count, codes[parent], self.bins[parent].size)
+                groups, count = refine(groups, count, codes[parent].astype(float), self.bins[parent].size)
             sums = np.zeros((count, predicted.shape[1]))
-            np.add.at(sums, groups[held:], predicted[held:])
+            _add_rows(sums, groups[held:], predicted[held:])
             wanted = {parent: codes[parent][:held] for parent in parents}
             rows = sums[groups[:held]] + self._typical(wanted, held + np.arange(held), _SUMMED_TYPICAL, drawn)
             rows /= rows.sum(axis=1, keepdims=True)
@@ -110,3 +110,9 @@ class Family:
             else:
                 cells[at] = drawn[parent].take(donors, mode="wrap")
         return np.asarray(self._predicted(cells).reshape(len(rows), points, -1).mean(axis=1))
+
+
+def _add_rows(table: Floats, rows: Ints, values: Floats) -> None:
+    """`np.add.at(table, rows, values)`, which is several times faster on flat arrays."""
+    size = table.shape[1]
+    np.add.at(table.reshape(-1), np.add.outer(rows * size, np.arange(size)).ravel(), values.ravel())
