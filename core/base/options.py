@@ -132,5 +132,5 @@ class LearnOptions(Plain):
 
     @property
     def free_structure(self) -> bool:
-        """Whether arcs may come from more than the search: only if nothing about the search is named."""
+        """Whether relations and the flexible score may shape the graph: only if no search is specified."""
         return self.score == "auto" and self.search == "auto" and self.threshold is None
