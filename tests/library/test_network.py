@@ -157,7 +157,7 @@ def test_an_answer_is_a_table_in_a_notebook_and_its_text_stays_text():
     assert answer.to_frame().loc["<b>"].index.tolist() == ["<i>", "x"]
     shown = answer._repr_html_()
     assert ("&lt;i&gt;" in shown, "<i>" in shown, "<b>" in shown) == (True, False, False)
-    assert "Sampled, with a standard error" in shown
+    assert "Sampled, with sampling noise" in shown
 
 
 def test_a_network_is_a_picture_in_a_notebook(network):

@@ -67,7 +67,8 @@ def responses_of(column: Column, cells: Floats, noise: Floats) -> tuple[Response
     by_rank = Response(scores, -evidence - _RANKS_COST, alone)
     if (cells == column.absent).any():
         return (by_rank,)
-    values = cells + column.step * (noise - 0.5)
+    gaps = np.diff(np.unique(cells))
+    values = cells + (gaps.min() if len(gaps) else 1) * (noise - 0.5)
     values /= np.abs(values).max()
     scales = [(values, 0.0)]
     if values.min() > 0:

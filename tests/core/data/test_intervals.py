@@ -96,7 +96,9 @@ def test_our_own_bins_hold_the_values_that_they_were_cut_from(scale, seed, count
     spellings = [bins.states] + [tuple(_identifier(state, "s") for state in bins.states)] * (not clock)
     for states in spellings:
         binned = label("v", states)
-        assert [to_cell(binned, from_cell(column, cell)) for cell in bins.drawn] == bins.codes.tolist()
+        assert [to_cell(binned, from_cell(column, cell)) for cell in bins.drawn] == bins.codes(
+            bins.drawn
+        ).tolist()
 
 
 def test_a_range_takes_the_intervals_within_it_and_splits_none():

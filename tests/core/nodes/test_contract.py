@@ -11,6 +11,7 @@ import pytest
 from tests.support.posteriors import blanked
 from tests.support.tables import drawn, label, number, table
 from webbamt.core.base.options import Classifier, LearnOptions, Regressor
+from webbamt.core.base.progress import silent
 from webbamt.core.base.randomness import uniforms
 from webbamt.core.data.schema import NOT_APPLICABLE
 from webbamt.core.data.table import Table
@@ -21,6 +22,7 @@ from webbamt.core.io import model_file
 from webbamt.core.io.formats.exporting import export
 from webbamt.core.io.formats.importing import read_network
 from webbamt.core.learning import Knowledge
+from webbamt.core.learning.arcs import Relations
 from webbamt.core.learning.em.parameters import em_iterations
 from webbamt.core.learning.fitting.fit import fit_network
 from webbamt.core.network import Network
@@ -75,9 +77,7 @@ def family(kind, seed, rows=500):
 
 def fit(name, kind, rows):
     if name == "auto":
-        return fit_network(rows, GRAPH, OPTIONS, Knowledge.of(rows.schema, OPTIONS).constraints).conditionals[
-            0
-        ]
+        return fit_network(rows, GRAPH, OPTIONS, Relations(), {}, silent).conditionals[0]
     if kind == "product":
         exact = Formula.nearest(
             rows.schema[0], np.array([[2.0, 8, 18, 8], [1, 2, 1, 1], [2, 4, 6, 4]]), product=True
