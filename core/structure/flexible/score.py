@@ -27,8 +27,8 @@ _TRIED = 2
 """Of the additions that tests suggest. If the best few fail, so do the others."""
 _OCCAM_ERROR = 0.15
 """The share by which other priors, as reasonable, would change a family's log Occam factor."""
-_BIAS = 0.002
-"""The log-likelihood per row that a model may lose unseen, as an ordered probit does on Poisson counts."""
+_BIAS, _PROBIT_BIAS = 0.002, 0.007
+"""The log-likelihood per row that a model may lose unseen, and that an ordered probit loses on counts."""
 _WORK = 12_000
 """For each node: about a hundred fits of an average family, and many times what a sparse graph needs."""
 _KEPT_ROWS = 1 << 21
@@ -70,7 +70,9 @@ class FlexibleScore(LocalScore):
         pairs = [(self._summary(n, first[n]), self._summary(n, second[n])) for n in first]
         ratios = np.sum([a.groups - b.groups for a, b in pairs], axis=0)
         priors = (_OCCAM_ERROR * a.occam for a, _ in pairs)
-        return math.hypot(float(ratios.std(ddof=1)) * math.sqrt(len(ratios)), _BIAS * self._rows, *priors)
+        probit = any(self._features.variables[n].ties and {*second[n]} - {*first[n]} for n in first)
+        bias = (_PROBIT_BIAS if probit else _BIAS) * self._rows
+        return math.hypot(float(ratios.std(ddof=1)) * math.sqrt(len(ratios)), bias, *priors)
 
     def misfit(self, child: int, parents: Parents) -> float:
         if (child, parents) not in self._misfits:
