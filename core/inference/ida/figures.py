@@ -18,6 +18,8 @@ class Figures(NamedTuple):
 
     values: Floats
     error: float
+    rough: bool = False
+    """Whether the values may be off by more than that."""
 
     @classmethod
     def of_marginal(cls, column: Column, marginal: Marginal) -> "Figures":

@@ -37,6 +37,8 @@ _BUDGET = Budget(configurations=64, points=0, particles=32, min_ess=0.25, passes
 """For the nodes that lead to x and z, at one value of z."""
 _DRAWS = 8
 """Of the rest, at one value of z."""
+_PROBED, _UNLIKELY, _MAX_UNLIKELY = 64, 1e-3, 0.2
+"""Of so many values of z, those where P(x | z) is under this part of its top decile may have this share."""
 
 
 def solved(evidence: Evidence, steps: Adjustment, targets: Sequence[int]) -> dict[int, Figures] | None:
@@ -59,7 +61,7 @@ def solved(evidence: Evidence, steps: Adjustment, targets: Sequence[int]) -> dic
 
 def sampled(evidence: Evidence, steps: Adjustment, targets: Sequence[int], rows: int) -> dict[int, Figures]:
     """From so many `rows` of z, each weighted by its likelihood of the findings."""
-    network, known = evidence.original, set[int]()
+    network, known, rough = evidence.original, set[int](), False
     cells, log_weights = np.full((len(network.schema), rows), np.nan), np.zeros(rows)
 
     def extend(nodes: set[int], draws: int, seed: int) -> Floats:
@@ -80,12 +82,26 @@ def sampled(evidence: Evidence, steps: Adjustment, targets: Sequence[int], rows:
         if unknown := sorted((adjusted or set()) - known):
             cells[unknown] = extend(set(unknown), 1, seed)[unknown]
         known |= {*unknown, node}
+        rough |= bool(adjusted) and _out_of_reach(network, cells, node, evidence.interventions[node])
         cells[node] = evidence.interventions[node]
     drawn = extend({*targets, *evidence.findings} - known, _DRAWS, seed=0).reshape(-1, rows, _DRAWS)
     if log_weights.max() == -np.inf:
         raise evidence.refusal(certain=False)
     weights = normalised(log_weights)[0]
-    return {node: Figures.of_draws(network.schema[node], drawn[node], weights) for node in targets}
+    figures = {node: Figures.of_draws(network.schema[node], drawn[node], weights) for node in targets}
+    return {node: each._replace(rough=rough) for node, each in figures.items()}
+
+
+def _out_of_reach(network: Network, cells: Floats, node: int, cell: float) -> bool:
+    """Whether the node's cell is very unlikely in many rows, so that their few particles may miss it."""
+    without, with_x = cells[:, :_PROBED].copy(), cells[:, :_PROBED].copy()
+    with_x[node] = cell
+    joint, marginal = (_draw(network, each, {}, 1, seed=0)[1] for each in (with_x, without))
+    possible = np.isfinite(joint + marginal)
+    if not possible.any():
+        return True
+    chances = normalised(joint[possible] - marginal[possible])[0]
+    return bool(np.mean(chances < _UNLIKELY * np.quantile(chances, 0.9)) > _MAX_UNLIKELY)
 
 
 def _joint(network: Network, nodes: Sequence[int]) -> Floats | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from webbamt.core.base.compute import parallel_map
 from webbamt.core.base.errors import InputError
+from webbamt.core.base.wording import listed
 from webbamt.core.data.schema import Column
 from webbamt.core.data.values import from_cell
 from webbamt.core.graph.report import Arc
@@ -37,12 +38,19 @@ class Ranges(NamedTuple):
     by_node: dict[int, StateRange | NumberRange]
     arcs: tuple[Arc, ...]
     complete: bool
+    rough: tuple[str, ...] = ()
+    """The targets with an end that may be off by more than its sampling noise."""
 
     @property
     def notes(self) -> list[str]:
         notes = [_note("This answer depends", self.arcs)] if self.arcs else []
         if not self.complete:
             notes.append("Not every plausible orientation could be worked out, so the ranges may be wider.")
+        if self.rough:
+            notes.append(
+                f"The ranges of {listed(self.rough)} are rough, and an end may be off by more than its "
+                "sampling noise: under some directions, many cases could hardly have the value that is set."
+            )
         return notes
 
 
@@ -61,13 +69,15 @@ def ranges(evidence: Evidence, marginals: Mapping[int, Marginal]) -> Ranges:
     results = parallel_map(
         lambda steps: _figures(evidence, steps, sorted(found[steps]), rows), plain + others
     )
-    by_node = {}
+    by_node, rough = {}, []
     for node, marginal in marginals.items():
         figures = [result[node] for result in results if node in result]
         if spread := _range(schema[node], [Figures.of_marginal(schema[node], marginal), *figures]):
             by_node[node] = spread
+            rough += [schema[node].name] if any(figure.rough for figure in figures) else []
     complete &= sum(map(bool, results)) == len(found)
-    return Ranges(by_node, _arcs(evidence, [by_node] if complete else found.values()), complete)
+    arcs = _arcs(evidence, [by_node] if complete else found.values())
+    return Ranges(by_node, arcs, complete, tuple(rough))
 
 
 def sample_notes(network: Network, scenario: Scenario) -> list[str]:

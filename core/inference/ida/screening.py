@@ -11,6 +11,8 @@ from webbamt.core.inference.ida.adjustments import Adjustment, Step
 from webbamt.core.network import Network
 
 _ROWS, _COMMON_STATES = 8192, 8
+_FEWEST = 6
+"""Of the adjustments that are chosen, unless the others have the same effects."""
 _RIDGE = 1e-4
 """Against columns that are functions of each other."""
 _NEGLIGIBLE = 0.002
@@ -18,7 +20,11 @@ _NEGLIGIBLE = 0.002
 
 
 def widest(evidence: Evidence, found: Mapping[Adjustment, set[int]], most: int) -> list[Adjustment]:
-    """Up to so many, each the one that widens the targets' ranges most beyond those before it."""
+    """Up to so many, each the one that widens the targets' ranges most beyond those before it.
+
+    A line misjudges a curved effect, so a few are always taken: the one that adjusts for least, and then
+    those whose effects lie farthest from all that are chosen.
+    """
     steps, targets = {step for adjustment in found for step in adjustment}, set().union(*found.values())
     nodes = sorted(targets.union(*({node, *(adjusted or ())} for node, adjusted in steps)))
     features = _features(evidence.original, nodes, evidence.interventions)
@@ -39,13 +45,15 @@ def widest(evidence: Evidence, found: Mapping[Adjustment, set[int]], most: int) 
     for row, (adjustment, affected) in enumerate(found.items()):
         columns = [place for node in affected for place in places[node]]
         effects[row, columns] = np.sum([effect(step) for step in adjustment], axis=0)[columns]
-    low, high, chosen = np.zeros(len(owners)), np.zeros(len(owners)), list[int]()
+    chosen = [int(np.argmin([sum(len(step.adjusted or ()) for step in adjustment) for adjustment in found]))]
     while len(chosen) < most:
+        low, high = effects[chosen].min(axis=0, initial=0), effects[chosen].max(axis=0, initial=0)
         gains = np.linalg.norm(effects - effects.clip(low, high), axis=1)
-        if chosen and gains.max() < _NEGLIGIBLE:
+        if gains.max() < _NEGLIGIBLE and len(chosen) < _FEWEST:
+            gains = np.linalg.norm(effects[:, None] - effects[chosen], axis=2).min(axis=1)
+        if gains.max() < _NEGLIGIBLE:
             break
-        chosen.append(best := int(gains.argmax()))
-        low, high = np.minimum(low, effects[best]), np.maximum(high, effects[best])
+        chosen.append(int(gains.argmax()))
     return [list(found)[row] for row in chosen]
 
 

@@ -8,12 +8,14 @@ import numpy as np
 import pytest
 
 from tests.support import posteriors as known
-from tests.support.tables import label
+from tests.support.tables import label, number
 from webbamt.core.data.schema import Column
 from webbamt.core.graph.dag import ancestors, arcs, from_arcs, topological_order
 from webbamt.core.graph.report import Arc
-from webbamt.core.inference import Question, Scenario, answer, sample_notes
+from webbamt.core.inference import Evidence, Question, Scenario, answer, sample_notes
 from webbamt.core.inference.ida import g_formula, orientations, ranges
+from webbamt.core.inference.ida.adjustments import Step, adjustments, as_drawn
+from webbamt.core.inference.ida.screening import widest
 
 NOISY = [[0.8, 0.2], [0.3, 0.7]]
 
@@ -235,6 +237,26 @@ def test_a_dense_graph_gets_nearly_its_whole_range_from_a_few_adjustments(seed, 
     for name in whole.ranges:
         assert ends(screened, name) == pytest.approx(ends(whole, name), abs=0.02)
     assert [len(whole.notes), len(screened.notes)] == [1, 2]
+
+
+def test_a_few_adjustments_are_worked_out_though_a_line_finds_one_enough():
+    network = dense(0)
+    evidence = Evidence.of(network, Scenario(do={"n3": "s1"}))
+    found = {steps: nodes for steps, nodes in adjustments(evidence, [7])[0].items() if not as_drawn(steps)}
+    chosen = widest(evidence, found, 16)
+    assert len(set(chosen)) == len(chosen) >= 6
+    assert (Step(3, frozenset()),) in chosen
+
+
+@pytest.mark.parametrize(("noise", "rough"), [(0.05, True), (2, False)])
+def test_a_value_that_many_cases_cannot_have_makes_a_range_rough(noise, rough):
+    network = known.network(
+        (number("x"), [], lambda: [(1, 0, 1)]),
+        (number("z"), ["x"], lambda x: [(1, x, noise)]),
+        (number("y"), ["x", "z"], lambda x, z: [(1, x + z, 1)]),
+    )
+    notes = ask(opened(network, [(0, 1)]), do={"x": 1}, targets=["y"]).notes
+    assert any("more than its sampling noise" in note for note in notes) == rough
 
 
 def test_ranges_do_not_depend_on_the_thread_count(monkeypatch):
