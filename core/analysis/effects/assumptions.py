@@ -1,15 +1,22 @@
-"""What an effect takes for granted about the order of the columns, as notes."""
+"""What an effect takes for granted about the columns and their order, as notes."""
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from webbamt.core.analysis.effects.overlap import NOTED
 from webbamt.core.analysis.effects.question import Estimate
 from webbamt.core.analysis.effects.study import Study
 from webbamt.core.base.wording import listed, shown
+from webbamt.core.data.schema import OTHER
+from webbamt.core.data.table import Table
 
 _NAMED = 8
 
 
-def assumptions(study: Study, assumed: tuple[str, ...], if_after: Estimate | None) -> Iterator[str]:
+def assumptions(
+    study: Study, table: Table, assumed: tuple[str, ...], if_after: Estimate | None
+) -> Iterator[str]:
     order, adjusted, subgroup = study.order, study.names(study.adjust), study.names(study.subgroup)
     treatment, outcome = map(shown, study.names((study.treatment, study.outcome)))
     if order.backwards:
@@ -38,6 +45,16 @@ def assumptions(study: Study, assumed: tuple[str, ...], if_after: Estimate | Non
         )
     if names := [name for name in (*order.before, *order.open) if name not in (*adjusted, *subgroup)]:
         yield f"Not adjusted for {listed(names, _NAMED)}, which may come before {treatment} and confound it."
+    nodes = {*order.before, *order.open, *order.after, *study.names((study.treatment, study.outcome))}
+    if names := [column.name for column in table.schema if column.name not in nodes]:
+        yield f"Not adjusted for {listed(names, _NAMED)}, which the table has and the network lacks."
+    for j in study.adjust:
+        column = table.schema[j]
+        if OTHER in column.states and (share := np.mean(table.cells[j] == column.code(OTHER))) >= NOTED:
+            yield (
+                f"{shown(column.name)} is adjusted for only in part: its rare labels, with {share:.0%} of "
+                "the rows, count as one. Any confounding among them remains."
+            )
     if study.schema[study.outcome].clock:
         yield f"The effect on {outcome} is in seconds."
     yield (

@@ -1,5 +1,6 @@
 """From a network, its table and a question to an effect with its interval and its notes."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from webbamt.core.analysis.effects.question import Effect, EffectQuestion, Estim
 from webbamt.core.analysis.effects.scores import label_scores, number_scores
 from webbamt.core.analysis.effects.study import Study
 from webbamt.core.analysis.effects.terms import line_count
+from webbamt.core.base.arrays import Floats
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, silent
@@ -31,6 +33,10 @@ _MAX_TERMS = 20_000_000
 """Rows times the terms of a linear model. A larger table is sampled, which bounds time and memory."""
 _MAX_THIN = 2 / 3
 """If more of the rows lack overlap, the rest cannot speak for them."""
+_COMMON_ROWS, _COMMON_SHARE = 100, 0.02
+"""Two doses that are each so common are compared as labels are. A curve would blur them with the rest."""
+_MIN_NEAR, _NEAR = 5, 0.3
+"""A dose needs so many rows within so many standard deviations of it."""
 _CURE = "Choose other rows with `among`, or take a column out of `adjust` if it follows from the treatment."
 
 
@@ -66,7 +72,7 @@ def estimate_effect(
         adjusted_for=adjusted,
         assumed_before=assumed,
         if_after=if_after,
-        notes=(*result.notes, *weighing, *notes, *assumptions(study, assumed, if_after)),
+        notes=(*result.notes, *weighing, *notes, *assumptions(study, table, assumed, if_after)),
     )
 
 
@@ -90,18 +96,34 @@ def _estimate(study: Study, table: Table, seed: int) -> _Result:
     havings = [_having(treatment, end) for end in study.ends]
     if target.sum() < _MIN_ROWS:
         raise InputError(f"An effect needs {_MIN_ROWS} rows in `among`, but finds {target.sum()}.")
-    if treatment.categorical:
+    fewest = min(np.sum(family.cells[1] == end) for end in study.ends)
+    if treatment.categorical or fewest >= max(_COMMON_ROWS, _COMMON_SHARE * family.rows):
         for end, having in zip(study.ends, havings, strict=True):
             refuse_gaps(covariates, target, family.cells[1] == end, having, _CURE)
         scores = label_scores(family, study.ends, target, seed)
     else:
         scores = number_scores(family, study.ends, seed)
+        remarks += _curve_notes(treatment, family.cells[1], study.ends, scores.missed)
     share = float(family.weights @ scores.target / (family.weights @ target))
     remarks += _overlap_notes(dict(zip(havings, scores.overlaps, strict=True)), covariates, share)
     estimate = scores.estimate()
     if study.state is not None:
         estimate = Estimate(**{name: min(max(value, -1), 1) for name, value in estimate})
     return _Result(estimate, family.rows, share, notes + remarks)
+
+
+def _curve_notes(
+    treatment: Column, doses: Floats, ends: tuple[float, float], missed: tuple[float, ...]
+) -> Iterator[str]:
+    for end in ends:
+        near, having = np.sum(np.abs(doses - end) <= _NEAR * doses.std()), _having(treatment, end)
+        if near < _MIN_NEAR:
+            yield (
+                f"Next to no row comes near {having}. The estimate rests on a curve through other values, "
+                "and the interval does not cover the error of that."
+            )
+        elif end in missed:
+            yield f"The fitted curve misses the rows near {having}, and the interval does not cover that."
 
 
 def _overlap_notes(overlaps: dict[str, Overlap], covariates: Table, share: float) -> list[str]:

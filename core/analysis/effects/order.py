@@ -13,13 +13,14 @@ from webbamt.core.network import Network
 class CausalOrder:
     """The nodes other than the treatment and the outcome, by name.
 
-    An arc whose direction is open counts both ways, so it never decides where a node belongs.
+    An arc whose direction is open counts both ways, so it never decides where a node belongs. Nor does the
+    lack of an arc: the treatment may change a node too little to earn one, and yet act through it.
     """
 
     before: tuple[str, ...]
-    """No path can lead to these from the treatment or the outcome."""
+    """By the constraints, or as causes of the treatment."""
     open: tuple[str, ...]
-    """A path could, so each may be a confounder or a consequence."""
+    """Each may be a confounder or a consequence."""
     after: tuple[str, ...]
     backwards: bool
     """Whether the outcome itself comes before the treatment."""
@@ -52,10 +53,8 @@ class CausalOrder:
         causes = ancestors(reliable, nodes([treatment, *earlier]))
         before = (causes | nodes(stated.roots)) - ends
         after = ancestors(children(reliable), ends | nodes([*later, *leaves])) - before
-        ways = [*arcs(network.graph), *(arc[::-1] for arc in doubtful)]
-        onward = children(from_arcs(size, (way for way in ways if way[1] not in before)))
-        reached = ancestors(onward, after)
-        if treatment in stated.roots:  # Nothing confounds it, so there is no need to assume anything.
-            after = reached
-        rest = set(range(size)) - reached
-        return cls(names(rest), names(reached - after), names(after), network.node(outcome) in causes)
+        if treatment in stated.roots:  # Nothing confounds it, so whatever it may reach can be left out.
+            ways = [*arcs(network.graph), *(arc[::-1] for arc in doubtful)]
+            after = ancestors(children(from_arcs(size, (way for way in ways if way[1] not in before))), after)
+        rest = set(range(size)) - before - after
+        return cls(names(before), names(rest), names(after), network.node(outcome) in causes)

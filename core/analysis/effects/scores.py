@@ -24,6 +24,10 @@ _NODES = 15
 """Of the quadrature over a predicted dose."""
 _RARE_DOSE = 0.001
 """A dose is out of a row's reach if it lies in a tail of this probability."""
+_EDGE = 0.01
+"""Doses in this tail of all are judged as its inner end, since the last ones lie in every row's tail."""
+_NEIGHBOURS, _MISFIT = 20, 3.5
+"""A curve misses a dose if the mean residual of so many nearest rows is so many standard errors from 0."""
 
 
 class Scores(NamedTuple):
@@ -33,6 +37,8 @@ class Scores(NamedTuple):
     target: Bools
     weights: Floats
     overlaps: Sequence[Overlap]
+    missed: tuple[float, ...] = ()
+    """Those of two doses at which the fitted curve misses the rows."""
 
     def estimate(self) -> Estimate:
         """With Student's interval, whose degrees of freedom fall if a few rows dominate (Satterthwaite)."""
@@ -86,17 +92,17 @@ def number_scores(family: Table, ends: tuple[float, float], seed: int) -> Scores
     folds, spline = assign_folds(np.zeros(family.rows), seed), Spline.of(doses, knot_count(family.rows))
     terms = spline(doses)
     unit = terms.std(axis=1, keepdims=True)
+    inner = np.clip(ends, *np.quantile(doses, [_EDGE, 1 - _EDGE]))
 
     def expected_terms(prediction: Prediction) -> Floats:
         assert isinstance(prediction, Mixture)
         return np.asarray(_expectation(prediction, spline) / unit)
 
-    def tails(prediction: Prediction) -> Floats:
+    def out_of_reach(prediction: Prediction) -> Floats:
+        """The models vote, since a mean of their tails would be that of the widest."""
         assert isinstance(prediction, Mixture)
-        chances: Floats = np.exp(
-            [prediction.log_between(*way) for end in ends for way in ((-np.inf, end), (end, np.inf))]
-        )
-        return chances
+        tails = [[prediction.log_between(-np.inf, end), prediction.log_between(end, np.inf)] for end in inner]
+        return np.asarray(np.min(tails, axis=1) < np.log(_RARE_DOSE), np.float64)
 
     outcome = Stack(family, folds, seed)
     dose = Stack(family.select(range(1, len(family.schema))), folds, seed, expected_terms, terms / unit)
@@ -111,10 +117,20 @@ def number_scores(family: Table, ends: tuple[float, float], seed: int) -> Scores
     inverse = np.linalg.pinv(surprises * shares @ surprises.T, 1e-10, hermitian=True)
     residuals = family.cells[0] - outcome.fitted[-1]
     slopes = inverse @ (surprises * shares @ residuals)
-    values = effects + contrast @ slopes + contrast @ inverse @ surprises * (residuals - slopes @ surprises)
-    chances = dose.predict(tails).reshape(2, 2, -1).min(axis=1)
-    overlaps = [Overlap(everyone, chance >= _RARE_DOSE, chance < _RARE_DOSE) for chance in chances]
-    return Scores(values, everyone, family.weights, overlaps)
+    residuals -= slopes @ surprises
+    values = effects + contrast @ slopes + contrast @ inverse @ surprises * residuals
+    # A Gaussian model understates a skewed dose's tail, so the surprises that occur must agree with it.
+    needed = spline(inner)[0, :, None] / unit[0] - dose.fitted[0]
+    low, high = np.quantile(surprises[0], [_RARE_DOSE, 1 - _RARE_DOSE])
+    beyond = (dose.predict(out_of_reach) > 0.5) & ((needed < low) | (needed > high))
+    overlaps = [Overlap(everyone, ~thin, thin) for thin in beyond]
+    missed = tuple(end for end in ends if _misses(residuals, np.abs(doses - end)))
+    return Scores(values, everyone, family.weights, overlaps, missed)
+
+
+def _misses(residuals: Floats, distances: Floats) -> bool:
+    near = residuals[distances <= np.partition(distances, _NEIGHBOURS)[_NEIGHBOURS]]
+    return bool(abs(near.sum()) > _MISFIT * max(near.std(), residuals.std()) * np.sqrt(len(near)))
 
 
 def _expectation(prediction: Mixture, spline: Spline) -> Floats:

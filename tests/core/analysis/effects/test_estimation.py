@@ -7,6 +7,7 @@ from tests.support.tables import label, number, table
 from webbamt.core.analysis import EffectQuestion, estimate_effect
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import OTHER
 from webbamt.core.graph.report import Arc, LearningReport
 from webbamt.core.network import Network
 
@@ -94,6 +95,63 @@ def test_a_dose_moves_a_probability(random):
     t = x + noise
     found = effect({"x": x, "t": t, "y": random.random(3000) < expit(t - x)})
     assert near(found, np.mean(expit(1 - x) - expit(-x)), 0.15)
+
+
+def test_common_doses_are_compared_without_a_curve(random):
+    x, noise = random.normal(size=(2, 3000))
+    t = random.integers(-8, 8, 3000) * 1.0
+    found = effect({"x": x, "t": t, "y": x + 0.3 * (t % 2) + noise})
+    assert near(found, 0.3, 0.5)
+    assert found.high - found.low > 0.3  # as for two groups of under 200 rows
+
+
+def test_a_curve_that_misses_the_rows_or_crosses_a_gap_is_noted(random):
+    x, noise = random.normal(size=(2, 900))
+    t = random.integers(-10, 10, 900) * 1.0
+    assert "misses the rows near 't' = 1" in effect({"x": x, "t": t, "y": 3 * (t == 1) + noise}).notes[0]
+    assert len(effect({"t": t, "y": t + noise}).notes) == 1
+    apart = np.where(x > 0, 10, 0) + random.normal(size=900) / 3
+    assert "Next to no row comes near 't' = 5" in effect({"t": apart, "y": noise}, to=5).notes[0]
+
+
+def test_a_dose_that_other_columns_nearly_fix_is_refused_but_a_long_tail_is_not(random):
+    for _ in range(5):
+        x, noise, y = random.normal(size=(3, 900))
+        with pytest.raises(InputError, match="do not overlap"):
+            effect({"x": x, "t": 2 * np.tanh(x) + noise / 30, "y": y}, **{"from": -1})
+    assert near(effect({"x": x, "t": (t := np.exp(noise)), "y": t + y}, **{"from": 1, "to": 10}), 9, 4)
+
+
+def test_a_random_dose_overlaps_from_its_least_value_to_its_greatest(random):
+    x, noise = random.normal(size=(2, 3000))
+    t = random.random(3000)
+    found = effect({"x": x, "t": t, "y": x + t + noise}, **{"from": t.min(), "to": t.max()})
+    assert near(found, 1, 1.5)
+    assert not any("counterpart" in note for note in found.notes)
+
+
+def test_a_mediator_too_weak_for_an_arc_is_only_assumed_to_come_before(random):
+    t = random.random(ROWS) < 0.5
+    m = 0.1 * t + random.normal(size=ROWS)
+    columns = {"t": t, "m": m, "y": 5 * m + random.normal(size=ROWS)}
+    found = effect(columns, [Arc(parent="m", child="y", settled=True, direction=1)])
+    assert found.assumed_before == ("m",)
+    assert near(found.if_after, 0.5, 1.5)
+
+
+def test_columns_that_the_network_lacks_and_pooled_labels_are_noted(random):
+    columns = confounded(random)
+    shop = label("shop").model_copy(update={"states": ("main", OTHER)})
+    rows = table(
+        (label("t"), columns["t"]),
+        (number("y"), columns["y"]),
+        (shop, np.arange(ROWS) < 0.8 * ROWS),
+        (number("x"), columns["x"]),
+    )
+    question = EffectQuestion(treatment="t", outcome="y", from_="s0", to="s1")
+    notes = " ".join(estimate_effect(Network(rows.schema[:3], ((),) * 3, ()), rows, question).notes)
+    assert "Not adjusted for 'x', which the table has" in notes
+    assert "'shop' is adjusted for only in part: its rare labels, with 80%" in notes
 
 
 @pytest.mark.slow

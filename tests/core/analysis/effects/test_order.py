@@ -28,19 +28,20 @@ def parts(found):
 @pytest.mark.parametrize(
     ("arcs", "constraints", "expected"),
     [
-        ("", {}, "ab||"),
+        ("", {}, "|ab|"),
         ("a>t a>y t>b b>y", {}, "a||b"),
-        ("a-b b>t", {}, "ab||"),
-        ("a>y y>b", {}, "a||b"),
+        ("a-b b>t", {}, "b|a|"),
+        ("a>y", {}, "|ab|"),
+        ("a>y y>b", {}, "|a|b"),
         ("t>a a-b", {}, "|b|a"),
         ("t-a a>b", {}, "|ab|"),
         ("t-a y-b", {"tiers": [["a"], ["t"], ["b"]]}, "a||b"),
         ("t-a", {"tiers": [["a", "t"], ["y"], ["b"]]}, "|a|b"),
         ("a-y b-y", {"tiers": [["y"], ["b"]]}, "|a|b"),
         ("a-t b-t", {"roots": ["a"]}, "a|b|"),
-        ("t-a", {"leaves": ["a"]}, "b||a"),
-        ("t-a", {"outcome": "a"}, "b||a"),
-        ("t-a a-y", {"roots": ["t"]}, "b||a"),
+        ("t-a", {"leaves": ["a"]}, "|b|a"),
+        ("t-a", {"outcome": "a"}, "|b|a"),
+        ("t-a a-y", {"roots": ["t"]}, "|b|a"),
         ("a-t t-b", {"required": [["a", "t"], ["t", "b"]]}, "a||b"),
     ],
 )
@@ -50,11 +51,11 @@ def test_stated_order_and_settled_arcs_are_relied_on(arcs, constraints, expected
 
 @pytest.mark.parametrize("arcs", ["a-t a-y", "t-a a-y", "t-a y-a", "y-a", "a-y"])
 def test_the_way_that_an_open_arc_happens_to_point_decides_nothing(arcs):
-    assert parts(order(arcs)) == "b|a|"
+    assert parts(order(arcs)) == "|ab|"
 
 
 def test_the_settled_arcs_of_an_old_model_file_are_not_relied_on():
-    assert parts(order("t>a", direction=None)) == "b|a|"
+    assert parts(order("t>a", direction=None)) == "|ab|"
 
 
 def test_an_outcome_before_the_treatment_is_noticed():
