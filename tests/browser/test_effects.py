@@ -48,6 +48,17 @@ def test_an_analyst_gets_the_effect_of_a_contract_on_churn(page, site):
     expect(page.locator("#result")).to_contain_text("rows of the subgroup")
 
 
+def test_the_adjusted_columns_start_ticked_and_an_open_range_is_all_rows(page, site):
+    page.goto(f"/networks/{site.learn(site.table)}/effects")
+    page.get_by_role("combobox", name="Outcome").select_option(SALES)
+    page.get_by_role("checkbox", name="All that may come before").uncheck()
+    expect(page.get_by_role("checkbox", name="stall")).to_be_checked()
+    page.get_by_role("checkbox", name=WARMTH).uncheck()
+    page.get_by_role("combobox", name="Among").select_option(label=f"Rows chosen by {WARMTH}")
+    estimate(page)
+    expect(page.locator("#result")).to_contain_text("From 300 rows, adjusted for 1 column")
+
+
 def test_a_number_is_a_treatment_and_names_stay_text(page, site):
     page.goto(f"/networks/{site.learn(site.table, constraints={'tiers': [[SKY], [WARMTH]]})}/effects")
     page.get_by_role("combobox", name="Treatment").select_option(WARMTH)

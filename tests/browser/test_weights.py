@@ -11,6 +11,7 @@ def test_the_proposed_weights_are_one_click_away_and_last(page, site):
     expect(card(page, "count")).to_have_count(1)
     button(page, "Use it as weights").click()
     expect(card(page, "count")).to_have_count(0)
+    expect(page.locator("[name=outcome] option[value=count]")).to_have_count(0)
     page.get_by_text("Options", exact=True).click()
     page.get_by_role("radio", name="Classic").check()
     page.locator("[name=search]").select_option("pc")

@@ -97,7 +97,7 @@ export class EffectForm {
     const box = ({ name }) =>
       checkbox(
         name,
-        { name: "adjust", value: name, checked: ticked?.includes(name), onchange: takeOver },
+        { name: "adjust", value: name, checked: ticked?.includes(name) ?? true, onchange: takeOver },
         result?.assumed_before.includes(name) && "Order assumed",
       );
     const boxes = h("div.grid.ticks", { hidden: !ticked }, others.map(box));
@@ -113,7 +113,7 @@ export class EffectForm {
   get question() {
     const data = new FormData(this.form);
     const { treatment, outcome, from, to, state, among, equal, min, max } = Object.fromEntries(data);
-    const finding = equal ?? { min: min || undefined, max: max || undefined };
+    const finding = equal ?? (min || max ? { min: min || undefined, max: max || undefined } : undefined);
     return {
       treatment,
       outcome,
@@ -121,7 +121,7 @@ export class EffectForm {
       to,
       state,
       adjust: data.has("automatic") ? undefined : data.getAll("adjust"),
-      among: among === TREATED ? among : this.nodes[among] && { [this.nodes[among].name]: finding },
+      among: among === TREATED ? among : this.nodes[among] && finding && { [this.nodes[among].name]: finding },
     };
   }
 }

@@ -67,7 +67,7 @@ export class Learner {
   /** An outcome that is no longer learned stays listed, so that the check can name the conflict. */
   #listOutcomes() {
     const outcome = this.knowledge.outcome ?? "";
-    const names = new Set(["", ...this.columns().map(({ name }) => name), outcome]);
+    const names = new Set(["", ...this.editor.columns().map(({ name }) => name), outcome]);
     const option = (value) => h("option", { value, selected: value === outcome }, value || "None");
     fill(this.form.elements.outcome, [...names].map(option));
   }
