@@ -12,6 +12,7 @@ from webbamt.core.data.table import Table
 from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph
 from webbamt.core.learning.adequacy import is_classical
+from webbamt.core.learning.copies import with_copies_as_leaves
 from webbamt.core.learning.deterministic import require_presences, require_relations, with_fixed_parents
 from webbamt.core.learning.knowledge import Knowledge
 from webbamt.core.learning.relations import Relation, find_presences, find_relations
@@ -74,7 +75,7 @@ def choose_arcs(
         if found and knowledge.hidden:
             around = [n for n, parents in enumerate(found) if {n, *parents} & {*knowledge.hidden}]
             constraints = with_fixed_parents(constraints, {node: found[node] for node in around})
-        constraints = relations.required(constraints)
+        constraints = with_copies_as_leaves(table, relations.required(constraints))
     refined = is_refined(knowledge, table.total)
     if found is None or not constraints.allows(found):
         found = find_graph(table, options, constraints, portion(progress, 0, 0.3 if refined else 1)).graph

@@ -125,3 +125,13 @@ def test_a_number_that_some_states_fix_is_still_classical():
     random = np.random.default_rng(0)
     state = random.integers(3, size=3000)
     assert is_classical(table_of([state, state * random.normal(4, size=3000)], [3, 0]), ((), (0,)))
+
+
+@pytest.mark.parametrize(
+    ("constraints", "hub"), [({}, "A"), ({"leaves": ["A"]}, "B"), ({"required": [["B", "A"]]}, "B")]
+)
+def test_one_of_two_labels_that_repeat_each_other_has_all_their_arcs(constraints, hub):
+    a, *others = drawn(((), *[(0,)] * 4), [3] * 5, 2000).cells
+    found = learned(table_of([a, (a + 1) % 3, *others], [3] * 6), constraints=constraints)
+    assert len(found) == 5
+    assert all(hub in arc for arc in found)
