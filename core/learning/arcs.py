@@ -64,9 +64,10 @@ def choose_arcs(
     relations: Relations,
     progress: Progress = silent,
     found: Graph | None = None,
+    reconsidered: bool = False,
     classical: bool | None = None,
 ) -> Discovery:
-    """For a table without blanks. `found` is the graph of structural EM, if that completed the table.
+    """For a table without blanks. `found` and `reconsidered` come from a search that has already run.
 
     Whether the table is `classical` is tested, unless it is given: a resample's repeated rows would fail.
     """
@@ -78,7 +79,8 @@ def choose_arcs(
         constraints = with_copies_as_leaves(table, relations.required(constraints))
     refined = is_refined(knowledge, table.total)
     if found is None or not constraints.allows(found):
-        found = find_graph(table, options, constraints, portion(progress, 0, 0.3 if refined else 1)).graph
+        result = find_graph(table, options, constraints, portion(progress, 0, 0.3 if refined else 1))
+        found, reconsidered = result.graph, result.reconsidered
     if refined and not (is_classical(table, found) if classical is None else classical):
         return Discovery.refined(table, found, constraints, portion(progress, 0.3, 1))
-    return Discovery.as_found(table, found, options, constraints)
+    return Discovery.as_found(table, found, options, constraints, reconsidered)

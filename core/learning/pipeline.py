@@ -106,8 +106,8 @@ def _learn(
         found, pattern, part = run.network.graph if run else None, None, portion(progress, 0, 0.6)
         if options.search == "pc":
             pattern = search_by_tests(completed, options.alpha, knowledge.constraints, part)
-            notes += pattern.notes
-        discovery = choose_arcs(completed, knowledge, relations, part, pattern.graph if pattern else found)
+            found, notes = pattern.graph, [*notes, *pattern.notes]
+        discovery = choose_arcs(completed, knowledge, relations, part, found, bool(run and run.reconsidered))
         graph = discovery.graph
     with timings.of("fit"):
         given = _kept(run, graph, options) if run else knowledge.fixed_models

@@ -17,7 +17,7 @@ from webbamt.core.structure.flexible.score import FlexibleScore
 from webbamt.core.structure.flexible.starts import starts
 from webbamt.core.structure.local import Exhaustive, LocalScore
 from webbamt.core.structure.reversals import Rivals, climb
-from webbamt.core.structure.scores.named import choose_score
+from webbamt.core.structure.scores.named import bic_weight, choose_score, likelihood
 
 _ROW_RANGE = 2000, 25_000
 """The flexible score reads a sample of a large table. It finds little more in further rows."""
@@ -39,9 +39,17 @@ class Discovery:
 
     @classmethod
     def as_found(
-        cls, table: Table, graph: Graph, options: LearnOptions, constraints: ArcConstraints
+        cls,
+        table: Table,
+        graph: Graph,
+        options: LearnOptions,
+        constraints: ArcConstraints,
+        reconsidered: bool = False,
     ) -> "Discovery":
+        """A `reconsidered` graph has arcs that change just a slope or a spread, which only its score sees."""
         _, score, arc_cost = choose_score(table, options)
+        if reconsidered:
+            score = likelihood(table, bic_weight(table))
         return cls(graph, Exhaustive(score, constraints, arc_cost, table.total))
 
     @classmethod

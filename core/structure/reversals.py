@@ -134,6 +134,8 @@ def climb(
         turned = _applied(graph, [rival for rival in rivals.values() if rival])
         moved = _reselected(score, turned, candidates)
         if moved == graph:
+            moved = _applied(graph, _removals(score, graph))
+        if moved == graph:
             break
         graph, rivals = moved, _unaffected(rivals, graph, moved)
     return graph, rivals
@@ -147,6 +149,13 @@ def _reselected(score: LocalScore, graph: Graph, candidates: Graph) -> Graph:
         return Move(score.gain({node: parents}, {node: graph[node]}), {node: parents})
 
     return _applied(graph, parallel_map(move, range(len(graph))))
+
+
+def _removals(score: LocalScore, graph: Graph) -> list[Move]:
+    """Of each arc that is not required. The tests that guide a reselection can overlook one that gains."""
+    free = ((a, b) for a, b in arcs(graph) if a not in score.constraints.required[b])
+    families = (with_and_without(graph, *arc) for arc in free)
+    return [Move(score.gain(without, own), without) for own, without in families]
 
 
 def _applied(graph: Graph, moves: list[Move]) -> Graph:

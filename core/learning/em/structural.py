@@ -46,6 +46,8 @@ class EmRun:
     trace: tuple[float, ...] = ()
     converged: bool = False
     restarts: tuple[float, ...] = ()
+    reconsidered: bool = False
+    """As in the result of the search that found the graph."""
 
     @property
     def bic(self) -> float:
@@ -76,16 +78,17 @@ class EmRun:
         options, old = self.knowledge.options, self.network
         completed = e_step(old, self.data.table, options.seed).table
 
-        graph = find_graph(
+        found = find_graph(
             self.data.restore(completed),
             options,
             self.knowledge.constraints,
             without_score(progress),
             old.graph,
-        ).graph
-        if graph == old.graph:
+        )
+        if found.graph == old.graph:
             return self
-        return replace(self, network=m_step(completed, graph, self.knowledge, old), converged=False)
+        network = m_step(completed, found.graph, self.knowledge, old)
+        return replace(self, network=network, converged=False, reconsidered=found.reconsidered)
 
     def widened(self, data: NormalScoreTransform, progress: Progress) -> "EmRun":
         """The run continued on more rows, which may support more arcs."""

@@ -74,13 +74,14 @@ class Variable:
         curves = np.vstack([exact, _principal(rough, MAX_CURVES)])[: min(MAX_CURVES, room - 1)]
         noise = uniforms(0, stream, 0, rows)
         beside, ties = np.flatnonzero(index != counts.argmax()), None
-        heaped = points.any() and counts.max() > _HEAP * np.sort(counts)[-2] and len(beside) >= _HURDLE_ROWS
-        if points.any() and not heaped:
+        heaped = bool(points.any() and counts.max() > _HEAP * np.sort(counts)[-2])
+        hurdle = heaped and len(beside) >= _HURDLE_ROWS
+        if points.any() and not hurdle:
             ties = Ties.of(counts, index, noise)
-        kept = beside if heaped else slice(None)
-        responses = responses_of(column, cells[kept], noise[kept])
+        kept = beside if hurdle else slice(None)
+        responses = responses_of(column, cells[kept], noise[kept], heaped and not hurdle)
         return cls(
-            smooth[None], curves, smooth.clip(-3, 3)[None], ranks, responses, ties, beside if heaped else None
+            smooth[None], curves, smooth.clip(-3, 3)[None], ranks, responses, ties, beside if hurdle else None
         )
 
 

@@ -80,8 +80,9 @@ def _fit(child: _Child, design: Design, start: Regression | None) -> Fit:
     gradient = axes.T @ (point.errors @ matrix.T)
     for turn in range(bool(start), _HESSIANS if coefficients[:, :size].size else 0):
         if turn:
-            weighted = matrix * np.sqrt(point.weights)
-            gram = (weighted @ weighted.T) * (1 + 1e-5 * np.eye(size + 1))  # covers single precision's errors
+            # In single precision, many equal rows round alike, and the sum may not be positive definite.
+            weighted = np.multiply(matrix, np.sqrt(point.weights), dtype=np.float64)
+            gram = weighted @ weighted.T
         priors[-1] = 1
         regression = regress(gram, gradient + coefficients @ gram, blocks, priors, 2, 0)
         priors, before = regression.priors, likelihood

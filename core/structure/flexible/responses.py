@@ -55,20 +55,23 @@ def standardised(values: Floats) -> Floats:
     return np.asarray(centred / np.maximum(centred.std(axis=-1, keepdims=True), 1e-300))
 
 
-def responses_of(column: Column, cells: Floats, noise: Floats) -> tuple[Response, ...]:
+def responses_of(column: Column, cells: Floats, noise: Floats, heaped: bool) -> tuple[Response, ...]:
     """The scales on which noise may add: the values, their logarithms and, last, the normal scores.
 
-    Equal values are spread out at random, since a density has no ties.
+    Equal values are spread out at random, since a density has no ties. Cells that are `heaped` on one value
+    have only their scores: on another scale, explaining one other row would narrow the density of all.
     """
     rows = len(cells)
     scores = np.empty(rows)
     scores[np.lexsort((noise, cells))] = standardised(normal.quantiles((np.arange(rows) + 0.5) / rows))
     alone, evidence = noise_density(scores)
     by_rank = Response(scores, -evidence - _RANKS_COST, alone)
-    if (cells == column.absent).any():
+    if heaped or (cells == column.absent).any():
         return (by_rank,)
     gaps = np.diff(np.unique(cells))
     values = cells + (gaps.min() if len(gaps) else 1) * (noise - 0.5)
+    if cells.min() == 0:  # a rounded zero is then a small amount, which has a logarithm like the others
+        values = np.abs(values)
     values /= np.abs(values).max()
     scales = [(values, 0.0)]
     if values.min() > 0:

@@ -28,6 +28,8 @@ class SearchResult(NamedTuple):
     score: str
     search: str
     """What was used, with `auto` resolved."""
+    reconsidered: bool = False
+    """Whether conditional Gaussian BIC overruled the score that the options name."""
 
 
 def find_graph(
@@ -74,7 +76,7 @@ def find_graph(
     graph = run(score, constraints, portion(progress, 0, 0.9))
     second = partial(run, progress=without_score(portion(progress, 0.9, 1)))
     if name == "additive_bic" and (rival := reconsider(table, graph, constraints, arc_cost, second)):
-        return SearchResult(rival, "bic", search)
+        return SearchResult(rival, "bic", search, reconsidered=True)
     return SearchResult(graph, name, search)
 
 

@@ -1,5 +1,7 @@
 """The default graph of tables with numbers, on mechanisms whose truth is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -50,6 +52,45 @@ def test_a_count_and_an_amount_that_is_often_zero_are_not_taken_for_causes(seed)
     x, noise = random.normal(size=(2, 3000))
     for child in (random.poisson(np.exp(0.8 * x)), np.maximum(x + noise, 0)):
         assert not learned(table_of([x, child], [0, 0])).get("BA")
+
+
+def rounded(table, step):
+    schema = tuple(c if c.categorical else c.model_copy(update={"step": step}) for c in table.schema)
+    return replace(table, schema=schema)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wait_that_may_round_to_zero_keeps_its_place_in_a_chain(seed):
+    random = np.random.default_rng(seed)
+    region = random.integers(3, size=3000)
+    wait = random.exponential(2 + 2 * region).round(1)
+    rating = np.clip(np.round(3.2 - 0.3 * wait + 0.8 * random.normal(size=3000)), 0, 4)
+    assert set(learned(rounded(table_of([region, wait, rating], [3, 0, 5]), 0.1))) == {"AB", "BC"}
+
+
+def test_one_coincidence_with_a_rare_amount_settles_nothing():
+    amount, flag = np.zeros((2, 40))
+    amount[[0, 1, 2]], flag[[0, 5, 6]] = [95.5, 4.25, 7.1], 1
+    assert not learned(rounded(table_of([flag, amount], [2, 0]), 0.01)).get("AB")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_arc_stays_that_the_score_is_better_without(seed):
+    random = np.random.default_rng(seed)
+    state = random.integers(50, size=3000)
+    a, b, c = random.normal(size=(3, 50))[:, state] + random.normal(size=(3, 3000)) / 2
+    network = learn(table_of([state, np.exp(a / 2), b, c], [50, 0, 0, 0]), LearnOptions())
+    assert min(arc.presence for arc in network.learning_report.arcs) >= 0.5
+
+
+@pytest.mark.parametrize("blanks", [0, 30])
+def test_a_label_that_changes_only_a_slope_is_surely_joined(blanks):
+    random = np.random.default_rng(0)
+    group, (x, noise) = random.integers(2, size=3000), random.normal(size=(2, 3000))
+    table = table_of([group, x, x * (1 - 0.7 * group) + noise], [2, 0, 0])
+    table.cells[1, :blanks] = np.nan
+    arcs = learn(table, LearnOptions()).learning_report.arcs
+    assert {arc.parent + arc.child for arc in arcs if arc.presence > 0.99} == {"AC", "BC"}
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -113,3 +113,12 @@ def test_misfit_shows_only_where_the_model_cannot_follow(random):
 
     assert missed(x + noise) < 10
     assert missed(x * random.choice([-2, 2], ROWS) + noise / 2) > 100
+
+
+def test_a_logit_is_fitted_where_nearly_all_rows_are_one_row(random):
+    cells = random.normal(size=(5, 25_000))
+    cells[4] = cells[:4].sum(axis=0) + random.normal(size=25_000) > 0
+    cells[:, 75:] = cells[:, :1]
+    share = cells[4].mean()
+    entropy = 25_000 * stats.entropy([share, 1 - share])
+    assert entropy / 2 < fit_family(features_of(cells, [0, 0, 0, 0, 2]), 4, range(4)).evidence < entropy
