@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from webbamt.core.structure.flexible.counts import fit_count
 from webbamt.core.structure.flexible.design import Design, Fit
 from webbamt.core.structure.flexible.features import Features
 from webbamt.core.structure.flexible.location_scale import fit_number
@@ -11,12 +12,19 @@ from webbamt.core.structure.flexible.logit import MAX_CLASSES, fit_label
 
 
 def fit_family(features: Features, child: int, parents: Sequence[int]) -> Fit:
-    """A logit, a location-scale model or, for a number with a heap, a hurdle model made of the two."""
+    """A logit, a location-scale model or, for a number with a heap, a hurdle model made of the two.
+
+    Small counts get a negative binomial if that is likelier.
+    """
     variable = features.variables[child]
     if not variable.responses:
         return fit_label(variable.classes, Design.of(features, parents, np.float32))
     if (beside := variable.beside_heap) is None:
-        return fit_number(variable.responses, variable.ties, Design.of(features, parents, np.float64))
+        design = Design.of(features, parents, np.float64)
+        fits = [fit_number(variable.responses, variable.ties, design)]
+        if variable.ties and variable.counts is not None:
+            fits.append(fit_count(variable.counts, variable.ties, design))
+        return max(fits, key=lambda fit: fit.evidence)
     design, flags = Design.of(features, parents, np.float32), np.zeros(len(variable.classes))
     flags[beside] = 1
     hurdle, rest = fit_label(flags, design), fit_number(variable.responses, None, design.within(beside))

@@ -44,6 +44,8 @@ class Variable:
     responses: tuple[Response, ...] = ()
     ties: Ties | None = None
     beside_heap: Ints | None = None
+    counts: Floats | None = None
+    """The cells, if all are small whole numbers."""
 
     @classmethod
     def of_label(cls, cells: Floats, room: int) -> Self:
@@ -80,9 +82,9 @@ class Variable:
             ties = Ties.of(counts, index, noise)
         kept = beside if hurdle else slice(None)
         responses = responses_of(column, cells[kept], noise[kept], heaped and not hurdle)
-        return cls(
-            smooth[None], curves, smooth.clip(-3, 3)[None], ranks, responses, ties, beside if hurdle else None
-        )
+        whole = cells if np.isin(distinct, np.arange(rows)).all() and not absent.any() else None
+        factors = smooth.clip(-3, 3)[None]
+        return cls(smooth[None], curves, factors, ranks, responses, ties, beside if hurdle else None, whole)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from webbamt.core.base.arrays import Floats
+from webbamt.core.base.singles import Singles
 from webbamt.core.structure.flexible.design import Design, Fit
 from webbamt.core.structure.flexible.noise import noise_density
 from webbamt.core.structure.flexible.regression import MIN_VARIANCE, Regression, regress
@@ -77,12 +78,15 @@ def _with_noise(mean: _Mean, design: Design) -> Fit:
         varied, rival = noise_density(scaled / size)
         if (rival := rival - float(log_sds.sum()) - penalty) > evidence:
             z, logs, evidence = scaled / size, varied - log_sds, rival
-    sizes = np.minimum(np.abs(z), _WIDEST)
+    rows = logs - mean.response.alone - math.log(mean.sd)
+    return Fit(mean.evidence + evidence, rows, residuals_of(z), mean.regression)
+
+
+def residuals_of(errors: Floats) -> Singles:
+    """Standardised errors, and their sizes."""
+    sizes = np.minimum(np.abs(errors), _WIDEST)
     sizes -= sizes.mean()
-    residuals = np.array([z, sizes / math.sqrt(sizes @ sizes / len(z) + 1e-12)], np.float32)
-    return Fit(
-        mean.evidence + evidence, logs - mean.response.alone - math.log(mean.sd), residuals, mean.regression
-    )
+    return np.array([errors, sizes / math.sqrt(sizes @ sizes / len(errors) + 1e-12)], np.float32)
 
 
 def _log_spreads(errors: Floats, design: Design) -> tuple[Floats, float] | None:

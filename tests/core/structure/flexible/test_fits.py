@@ -91,6 +91,16 @@ def test_a_rating_gains_its_mutual_information(x, random):
     assert gain([x[:, 0], y], [0, 0]) == pytest.approx(information(chances), abs=0.02)
 
 
+@pytest.mark.parametrize("size", [2, 1e6], ids=["overdispersed", "Poisson"])
+def test_a_count_reaches_its_true_likelihood(size, random):
+    x = random.normal(size=ROWS)
+    law = stats.nbinom(size, size / (size + np.exp(0.8 * x)))
+    y = law.rvs(random_state=random)
+    fit = fit_family(features_of([x, y], [0, 0]), 1, [0])
+    assert fit.rows.sum() == pytest.approx(np.sum(law.logpmf(y) - np.log(np.bincount(y)[y] / ROWS)), abs=6)
+    assert stats.kstest(fit.residuals[0], "norm").pvalue > 0.01
+
+
 def test_an_amount_that_is_often_zero_gains_its_mutual_information(x, random):
     spends = special.expit(2 * x)
     y = (random.random(ROWS) < spends[:, 0]) * random.normal(10 - x[:, 0])
