@@ -42,6 +42,10 @@ class LocalScore(ABC):
         """The log-likelihood that the family's model is seen to miss."""
         return 0.0
 
+    def handicap(self, child: int, parents: Parents) -> float:
+        """The log-likelihood that the model may miss even if these are the true parents."""
+        return 0.0
+
     def gain(self, first: Families, second: Families) -> float:
         """By how much the first parents of some nodes score above the second."""
         return sum(self.value(node, first[node]) - self.value(node, second[node]) for node in sorted(first))

@@ -14,7 +14,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from webbamt.core.base.compute import parallel_map
-from webbamt.core.base.progress import Progress
+from webbamt.core.base.progress import Progress, portion, silent
+from webbamt.core.base.stages import map_with_progress
 from webbamt.core.graph.dag import Graph, ancestors, arcs, children, topological_order
 from webbamt.core.structure.local import TIE, Families, LocalScore, Parents
 
@@ -85,7 +86,9 @@ def with_and_without(graph: Graph, parent: int, child: int) -> tuple[Families, F
     return {child: graph[child]}, {child: tuple(p for p in graph[child] if p != parent)}
 
 
-def find_rivals(score: LocalScore, graph: Graph, known: Rivals | None = None) -> Rivals:
+def find_rivals(
+    score: LocalScore, graph: Graph, known: Rivals | None = None, progress: Progress = silent
+) -> Rivals:
     """The rivals of all arcs, of which some may be `known`.
 
     An arc may be cheap to reverse only after an arc into its parent, so it starts from that one's rival too.
@@ -105,6 +108,7 @@ def find_rivals(score: LocalScore, graph: Graph, known: Rivals | None = None) ->
             best = max(
                 best, _Edit(graph, below, first.families).reverse(score, parent, child) or best, key=_gain
             )
+        progress(STAGE, len(rivals) / len(worths))
         return best
 
     waiting = sorted((arc for arc in arcs(graph) if arc not in rivals), key=lambda arc: depths[arc[0]])
@@ -125,14 +129,20 @@ def climb(
 
     Only the start that is best after its first reselection is followed.
     """
-    firsts = (_reselected(score, start, candidates) for start in dict.fromkeys(starts) if not score.exhausted)
+    firsts = (
+        _reselected(
+            score, start, candidates, portion(progress, 0.3 * i / len(starts), 0.3 * (i + 1) / len(starts))
+        )
+        for i, start in enumerate(dict.fromkeys(starts))
+        if not score.exhausted
+    )
     graph = max(firsts, key=lambda first: sum(map(score.value, range(len(first)), first)))
     rivals: Rivals = {}
-    for turn in count(1):
-        progress(STAGE, turn / (turn + 5))
-        rivals = find_rivals(score, graph, rivals)
+    for turn in count():
+        part = portion(progress, 1 - 0.7 * 0.7**turn, 1 - 0.7 * 0.7 ** (turn + 1))
+        rivals = find_rivals(score, graph, rivals, portion(part, 0, 0.7))
         turned = _applied(graph, [rival for rival in rivals.values() if rival])
-        moved = _reselected(score, turned, candidates)
+        moved = _reselected(score, turned, candidates, portion(part, 0.7, 1))
         if moved == graph:
             moved = _applied(graph, _removals(score, graph))
         if moved == graph:
@@ -141,14 +151,14 @@ def climb(
     return graph, rivals
 
 
-def _reselected(score: LocalScore, graph: Graph, candidates: Graph) -> Graph:
+def _reselected(score: LocalScore, graph: Graph, candidates: Graph, progress: Progress) -> Graph:
     below = children(graph)
 
     def move(node: int) -> Move:
         parents = score.select(node, graph[node], {*candidates[node]} - ancestors(below, [node]))
         return Move(score.gain({node: parents}, {node: graph[node]}), {node: parents})
 
-    return _applied(graph, parallel_map(move, range(len(graph))))
+    return _applied(graph, [*map_with_progress(range(len(graph)), move, STAGE, progress).values()])
 
 
 def _removals(score: LocalScore, graph: Graph) -> list[Move]:

@@ -41,7 +41,8 @@ def confidences(
     """`known` is what the user stated, and `missing[column, row]` marks the cells that were only guessed.
 
     Perfect models would fit both directions equally well, so a direction wins by its rival's misfit. That is
-    evidence only where the winning models fit, and so do the table's others.
+    evidence only where the winning models fit, and so do the table's others, and where the rival did not lose
+    by a limit of its model.
     """
     graph, score = discovery.graph, discovery.score
     rivals = find_rivals(score, graph) if discovery.rivals is None else discovery.rivals
@@ -68,6 +69,7 @@ def confidences(
             return Confidence(chance(*removal), 1.0 if stated else 0.5)
         own = {node: graph[node] for node in rival.families}
         doubt = usual + sum(misfits.get(node, 0) for node in own)
+        doubt += score.handicap(parent, rival.families.get(parent, graph[parent]))
         # No reversal costs more than going without the arc, though the search may have missed that one.
         margins = (-rival.gain, score.error(own, rival.families)), removal
         return Confidence(

@@ -1,5 +1,6 @@
 """What regressions read of each column: its features as a parent, and its responses as a child."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +18,7 @@ from webbamt.core.structure.flexible.responses import Response, Ties, responses_
 
 MAX_FEATURES = 6000
 """Of all columns together, whose Gram matrix then takes 290 MB."""
-MAX_STATES = 32
+MAX_STATES = 64
 """A parent's rarer states are pooled."""
 MAX_CURVES = 6
 """Enough to follow a kink or a step."""
@@ -46,6 +47,12 @@ class Variable:
     beside_heap: Ints | None = None
     counts: Floats | None = None
     """The cells, if all are small whole numbers."""
+
+    @property
+    def roughness(self) -> float:
+        """What a smooth density loses on a number's best scale but its ranks, as under wild tails."""
+        losses = [-scale.offset - float(scale.alone.sum()) for scale in self.responses[:-1]]
+        return max(min(losses, default=math.inf), 0.0) if self.responses else 0.0
 
     @classmethod
     def of_label(cls, cells: Floats, room: int) -> Self:

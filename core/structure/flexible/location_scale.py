@@ -9,7 +9,7 @@ import numpy as np
 from webbamt.core.base.arrays import Floats
 from webbamt.core.base.singles import Singles
 from webbamt.core.structure.flexible.design import Design, Fit
-from webbamt.core.structure.flexible.noise import noise_density
+from webbamt.core.structure.flexible.noise import histogram_evidence, noise_density
 from webbamt.core.structure.flexible.regression import MIN_VARIANCE, Regression, regress
 from webbamt.core.structure.flexible.responses import Response, Ties
 
@@ -43,6 +43,12 @@ def fit_number(responses: Sequence[Response], ties: Ties | None, design: Design)
     means.sort(key=lambda mean: -mean.evidence - noise_density(mean.errors)[1])
     fits = (_with_noise(_with_interactions(mean, design), design) for mean in means[:_SCALES])
     return max(fits, key=lambda fit: fit.evidence)
+
+
+def sharp_evidence(responses: Sequence[Response], design: Design) -> float:
+    """That of additive noise with a histogram for its density, which can follow sharp modes."""
+    means = (_mean(response, design) for response in responses[:-1])
+    return max((mean.evidence + histogram_evidence(mean.errors) for mean in means), default=-math.inf)
 
 
 def _mean(response: Response, design: Design) -> _Mean:

@@ -110,3 +110,13 @@ def _fit(counts: Floats, weights: Floats, amplitude: float) -> float:
     # The Gaussian has a mean and a variance too, so those two are not charged.
     log_determinant -= math.log(hessian[0, 0] * hessian[1, 1] - hessian[0, 1] ** 2)
     return float(objective - 0.5 * log_determinant - (size - 2) * math.log(amplitude))
+
+
+def histogram_evidence(z: Floats) -> float:
+    """The log marginal likelihood of the best of some histograms with equally many rows in each bin."""
+    ordered, rows, best = np.sort(z), len(z), -math.inf
+    for bins in (b for b in (8, 32, 128) if 10 * b <= rows):
+        cuts = np.linspace(0, rows - 1, bins + 1).astype(np.int64)
+        widths = np.maximum(np.diff(ordered[cuts]), 1e-12)
+        best = max(best, float(np.diff(cuts) @ -np.log(widths * bins)) - bins * math.log(rows / bins) / 2)
+    return best

@@ -9,7 +9,7 @@ from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import kernel
 from webbamt.core.data.schema import Column
 from webbamt.core.distributions import normal
-from webbamt.core.structure.flexible.noise import noise_density
+from webbamt.core.structure.flexible.noise import histogram_evidence, noise_density
 
 _RANKS_COST = 3.0
 """The log prior odds against a scale that is neither the values nor their logarithms."""
@@ -84,19 +84,9 @@ def responses_of(column: Column, cells: Floats, noise: Floats, heaped: bool) -> 
         found.append((Response(z, log_jacobian, alone), evidence + log_jacobian))
     # The column's own density is the best of these or, if it has heaps or many modes, a histogram.
     best, own = max(found, key=lambda pair: pair[1])
-    own = max(own, _histogram_evidence(best.values) + best.offset - _SMOOTHING_LOSS * rows)
+    own = max(own, histogram_evidence(best.values) + best.offset - _SMOOTHING_LOSS * rows)
     kept = (response for response, evidence in found if evidence > own - _HOPELESS * rows)
     return (*(response._replace(offset=response.offset - own) for response in kept), by_rank)
-
-
-def _histogram_evidence(z: Floats) -> float:
-    """The log marginal likelihood of the best of some histograms with equally many rows in each bin."""
-    ordered, rows, best = np.sort(z), len(z), -math.inf
-    for bins in (b for b in (8, 32, 128) if 10 * b <= rows):
-        cuts = np.linspace(0, rows - 1, bins + 1).astype(np.int64)
-        widths = np.maximum(np.diff(ordered[cuts]), 1e-12)
-        best = max(best, float(np.diff(cuts) @ -np.log(widths * bins)) - bins * math.log(rows / bins) / 2)
-    return best
 
 
 @kernel

@@ -11,10 +11,10 @@ from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.compute import kernel
 from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph
-from webbamt.core.structure.flexible.design import INTERACTION_COST, interactions
+from webbamt.core.structure.flexible.design import INTERACTION_COST, Design, interactions
 from webbamt.core.structure.flexible.family import fit_family, work
 from webbamt.core.structure.flexible.features import Features
-from webbamt.core.structure.flexible.location_scale import SPREAD_COST
+from webbamt.core.structure.flexible.location_scale import SPREAD_COST, sharp_evidence
 from webbamt.core.structure.flexible.misfit import misfit
 from webbamt.core.structure.flexible.regression import block_evidence, invert
 from webbamt.core.structure.local import Families, LocalScore, Parents
@@ -79,6 +79,13 @@ class FlexibleScore(LocalScore):
             own, *others = (self._features.variables[node] for node in (child, *parents))
             self._misfits[child, parents] = misfit(self._fit(child, parents), own, others)
         return self._misfits[child, parents]
+
+    def handicap(self, child: int, parents: Parents) -> float:
+        variable = self._features.variables[child]
+        if not variable.responses or variable.beside_heap is not None:
+            return variable.roughness
+        sharp = sharp_evidence(variable.responses, Design.of(self._features, parents, np.float64))
+        return max(variable.roughness, sharp - self._summary(child, parents).evidence)
 
     def proposals(self, child: int, parents: Parents, others: Parents) -> Iterator[Collection[int]]:
         features, fit, cost = self._features, self._fit(child, parents), self._arc_cost

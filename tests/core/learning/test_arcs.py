@@ -176,3 +176,11 @@ def test_one_of_two_labels_that_repeat_each_other_has_all_their_arcs(constraints
     found = learned(table_of([a, (a + 1) % 3, *others], [3] * 6), constraints=constraints)
     assert len(found) == 5
     assert all(hub in arc for arc in found)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_that_no_model_can_follow_settles_no_wrong_direction(seed):
+    random = np.random.default_rng(seed)
+    x, small = random.normal(size=(2, 3000))
+    for noise in (random.standard_cauchy(3000), random.choice([-6, 6], 3000) + 0.4 * small):
+        assert not learned(table_of([x, x + noise], [0, 0])).get("BA")
