@@ -100,6 +100,15 @@ learning = group(
     _flag("--column", LearnOptions, "columns", help="Learn from the named columns only.", **_NODE),
     _flag("--weights", LearnOptions, "weights", metavar="NAME"),
     _flag("--weighting", LearnOptions, "weighting"),
+    _flag(
+        "--entity",
+        LearnOptions,
+        "entity",
+        help="The column that says whose row it is. Repeatable, and found by default. With '', each row is "
+        "another person's.",
+        **_NODE,
+    ),
+    _flag("--min-count", LearnOptions, "min_count", type=int),
     _flag("--outcome", LearnOptions, "outcome", metavar="NAME"),
     _flag("--seed", LearnOptions, "seed", type=int),
     _flag("--score", LearnOptions, "score"),
@@ -149,6 +158,8 @@ def learn_options(flags: dict[str, Any]) -> LearnOptions:
     given, constraints = _given(LearnOptions, flags), _given(Constraints, flags)
     if "hidden" in given:
         given["hidden"] = dict(map(_hidden, given["hidden"]))
+    if "entity" in given:
+        given["entity"] = [name for name in given["entity"] if name]
     if "tiers" in constraints:
         constraints["tiers"] = [_listed(tier) for tier in constraints["tiers"]]
     groups = {

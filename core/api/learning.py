@@ -7,9 +7,10 @@ from webbamt.core import learning
 from webbamt.core.analysis import Report, quality_report
 from webbamt.core.api.requests import GraphUse
 from webbamt.core.base.compute import computation
-from webbamt.core.base.errors import InputError
+from webbamt.core.base.errors import InputError, unknown_name
 from webbamt.core.base.options import Arcs, LearnOptions
 from webbamt.core.base.progress import Progress
+from webbamt.core.data.people import entity_columns
 from webbamt.core.data.schema import Schema
 from webbamt.core.data.table import Table
 from webbamt.core.io.reading.profile import Profile
@@ -35,6 +36,10 @@ def plan(profile: Profile, schema: Schema, options: LearnOptions, graph_from: Gr
     profile.check_ready(options.columns)
     if options.weights:
         profile.check_ready([options.weights])
+    for name in {*(entity_columns(options) or ())} - {
+        *(names := [column.name for column in profile.columns])
+    }:
+        raise unknown_name("column", name, names)
     planned = _with_graph(schema, options, *graph_from) if graph_from else Plan(options)
     learning.validate(schema, planned.options)
     return Plan(planned.options, [*profile.unused_weights(options), *planned.notes])

@@ -23,6 +23,7 @@ CLASSIC = {
     "classifier": "logit",
     "smoothing": 0,
     "outliers": "keep",
+    "min_count": 1,
 }
 MAX_COMPONENTS = 50
 """Of one mixture. It bounds the memory of a prediction."""
@@ -63,6 +64,7 @@ HiddenStates: TypeAlias = (
     | Literal["auto"]
 )
 _STATES = expecting('a list of 2 to 50 states, their number, or "auto"')
+_ENTITY = expecting("a column's name, or a list of up to 100")
 
 
 class EmOptions(Plain):
@@ -82,13 +84,21 @@ class LearnOptions(Plain):
 
     preset: Literal["best", "classic"] = Field(
         default="best",
-        description="`classic` is K2, hill climbing, Gaussians, logit, no smoothing and outliers kept. "
-        "Other options override it.",
+        description="`classic` is K2, hill climbing, Gaussians, logit, no smoothing, outliers kept and a "
+        "`min_count` of 1. Other options override it.",
     )
     columns: tuple[str, ...] | None = Field(default=None, min_length=1, description="All by default.")
     weights: str | None = Field(default=None, description="A column of how many rows each row stands for.")
     weighting: Literal["frequency", "sampling"] = Field(
         default="frequency", description="Whether the weights are counts of rows, or a survey's."
+    )
+    entity: Annotated[str | Annotated[tuple[str, ...], Field(max_length=100)], _ENTITY] | None = Field(
+        default=None,
+        description="The column, or columns, that say whose row it is. Found by default. With an empty list, "
+        "each row is another person's.",
+    )
+    min_count: int = Field(
+        default=3, ge=1, le=10_000, description="The fewest people on whom anything in the network may rest."
     )
     outcome: str | None = Field(default=None, description="A column that comes after all the others.")
     seed: Seed = Field(default=0, description="The same seed gives the same network.")

@@ -1,7 +1,7 @@
 """Weighted rows of coded cells: what every learner reads."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,20 +15,24 @@ from webbamt.core.data.schema import Schema
 class Table:
     """`cells[column, row]` holds a state's code, a number, or NaN for an unknown cell. Never written to.
 
-    A row counts `weights[row]` times. Completions of one incomplete row share their `origins` entry,
-    so that a split keeps them on one side.
+    A row counts `weights[row]` times. Completions of one incomplete row share their `origins` entry, and
+    the rows of one person their `people` entry, so that a split keeps them on one side.
     """
 
     schema: Schema
     cells: Floats
     weights: Floats
     origins: Ints
+    people: Ints
+    keys: Mapping[str, Ints] = field(default_factory=dict)
+    """For each column that the reader left out or pooled, a number for each row, equal where it was."""
 
     @classmethod
     def of(cls, schema: Schema, cells: Floats) -> "Table":
-        """Rows that count once each."""
+        """Rows that count once each, and are each another person's."""
         cells = np.ascontiguousarray(cells, np.float64)
-        return cls(schema, cells, np.ones(cells.shape[1]), np.arange(cells.shape[1]))
+        numbers = np.arange(cells.shape[1])
+        return cls(schema, cells, np.ones(len(numbers)), numbers, numbers)
 
     @property
     def rows(self) -> int:
@@ -43,6 +47,10 @@ class Table:
     def missing(self) -> Bools:
         return np.isnan(self.cells)
 
+    @cached_property
+    def headcount(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.people)))
+
     def select(self, columns: Sequence[int]) -> "Table":
         """The same rows, with only these columns, in this order."""
         schema = tuple(self.schema[column] for column in columns)
@@ -51,7 +59,8 @@ class Table:
     def take(self, rows: Ints | Bools) -> "Table":
         """The rows that an index or a mask picks."""
         index = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return Table(self.schema, self.cells.take(index, axis=1), self.weights[index], self.origins[index])
+        cells, keys = self.cells.take(index, axis=1), {name: key[index] for name, key in self.keys.items()}
+        return Table(self.schema, cells, self.weights[index], self.origins[index], self.people[index], keys)
 
     def reweighted(self, weights: Floats) -> "Table":
         return replace(self, weights=weights)

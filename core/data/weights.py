@@ -1,6 +1,7 @@
 """The learning option `weights`: a column that says how many rows each row stands for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,7 @@ def apply_weights(source: Table, options: LearnOptions) -> WeightedTable:
             )
         room = min(MAX_COPIES, MAX_COPIED_CELLS // len(source.schema))
         copies = np.ceil(weights / max(weights.sum() / room, 1)).astype(np.int64)
+        copies = np.maximum(copies, np.minimum(weights, options.min_count).astype(np.int64))
         note = (
             f"{name} is taken for counts, so the table stands for {counted(round(weights.sum()), 'row')}. "
             "If it holds a survey's weights, set `weighting` to `sampling`, or arcs will look too sure."
@@ -61,8 +63,10 @@ def apply_weights(source: Table, options: LearnOptions) -> WeightedTable:
         )
     sources = np.repeat(np.arange(source.rows), copies)
     rest = source.select([j for j in range(len(source.schema)) if j != at])
-    table = Table.of(rest.schema, rest.cells.take(sources, axis=1))
-    return WeightedTable(table.reweighted(weights[sources] / copies[sources]), sources, [note])
+    numbers, table = np.arange(len(sources)), rest.take(sources)
+    people = table.people if options.entity or source.headcount < source.rows else numbers
+    table = replace(table, weights=weights[sources] / copies[sources], origins=numbers, people=people)
+    return WeightedTable(table, sources, [note])
 
 
 def guess_weight(table: Table, columns: Sequence[int]) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -100,7 +100,7 @@ class Knowledge:
         if not self.hidden:
             return table
         cells = np.vstack([table.cells, np.full((len(self.hidden), table.rows), np.nan)])
-        return Table(self.schema, cells, table.weights, table.origins)
+        return replace(table, schema=self.schema, cells=cells)
 
     def check_rows(self, table: Table, sources: Ints) -> None:
         """Refuse rows that one of the user's tables rules out, whatever their blanks hold."""

@@ -1,6 +1,7 @@
 """Learning where a table has blanks, so that samples can have them too."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def fit_missingness(table: Table, completed: Table) -> tuple[MissingnessModel, .
     def joined(columns: Sequence[int], rows: Ints) -> Table:
         cells = [completed.cells[j, rows] if j < size else flags[j - size, rows] for j in columns]
         own = tuple(schema[j] for j in columns)
-        return Table(own, np.array(cells, np.float64), completed.weights[rows], completed.origins[rows])
+        return replace(completed.select([]).take(rows), schema=own, cells=np.array(cells, np.float64))
 
     permitted = ~np.eye(len(schema), dtype=bool)
     permitted[:, :size] = False

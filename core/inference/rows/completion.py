@@ -86,5 +86,5 @@ def complete(network: Network, table: Table, draws: int, seed: int, enumerate_up
         return of_groups + float(observed_part.sum(axis=0) @ table.weights[span])
 
     log_likelihood = sum(parallel_map(fill, batch_spans(network, table.rows, _BATCH_ROWS)))
-    completed = Table(table.schema, cells, weights, table.origins[sources])
+    completed = Table(table.schema, cells, weights, table.origins[sources], table.people[sources])
     return Completions(completed.without_zero_weights(), log_likelihood, bool(listed.all()))

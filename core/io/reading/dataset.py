@@ -1,6 +1,7 @@
 """Read a file into the table that is learned from and the profile that the user sees."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -21,7 +22,9 @@ from webbamt.core.io.reading.identifiers.people import name_part
 from webbamt.core.io.reading.kinds import decide, first_reading
 from webbamt.core.io.reading.markers import DOUBTFUL
 from webbamt.core.io.reading.options import Limits, ReadOptions
-from webbamt.core.io.reading.profile import Profile
+from webbamt.core.io.reading.people.entity import find_people
+from webbamt.core.io.reading.people.keys import key_numbers
+from webbamt.core.io.reading.profile import Entity, Profile
 from webbamt.core.io.reading.raw import Raw
 from webbamt.core.io.reading.source import Source, read_raw
 from webbamt.core.io.reading.spelling import Habits, chosen_for, settled
@@ -59,7 +62,11 @@ def read_table(source: Source, options: ReadOptions | None = None, limits: Limit
         kept[counts].notes.append(frequencies.NOTE)
     for outliers in find_outliers(table, (j for j in range(len(kept)) if j != counts)):
         kept[outliers.column].notes.append(_outlier_note(table, outliers))
-    return Reading(_profile(raw, drafts, None if counts is None else kept[counts].name), table)
+    hidden = [j for j, draft in enumerate(drafts) if not draft.column or draft.settings.get("pool")]
+    keys = {columns[j].name: key_numbers(columns[j]) for j in hidden}
+    identifiers = {draft.name: draft.identifier for draft in drafts if draft.identifier}
+    table, entity = find_people(replace(table, keys=keys), identifiers)
+    return Reading(_profile(raw, drafts, None if counts is None else kept[counts].name, entity), table)
 
 
 def _outlier_note(table: Table, outliers: Outliers) -> str:
@@ -129,7 +136,7 @@ def _draft_columns(
     return drafts
 
 
-def _profile(raw: Raw, drafts: list[Draft], weights: str | None) -> Profile:
+def _profile(raw: Raw, drafts: list[Draft], weights: str | None, entity: Entity | None) -> Profile:
     columns = tuple(draft.profile() for draft in drafts)
     doubts = filter(None, [raw.doubt, *(column.doubt.message for column in columns if column.doubt)])
     column_notes = [f"{column.name}: {note}" for column in columns for note in column.notes]
@@ -137,7 +144,7 @@ def _profile(raw: Raw, drafts: list[Draft], weights: str | None) -> Profile:
     return Profile(
         rows=raw.table.num_rows,
         columns=columns,
-        notes=(*doubts, *raw.notes, *column_notes),
+        notes=(*doubts, *raw.notes, *([entity.message] if entity else []), *column_notes),
         file_notes=tuple(raw.notes),
         preview=tuple(tuple((cell or "")[:PREVIEW_LENGTH] for cell in row) for row in zip(*top, strict=True)),
         sheets=raw.sheets,
@@ -145,4 +152,5 @@ def _profile(raw: Raw, drafts: list[Draft], weights: str | None) -> Profile:
         doubt=raw.doubt,
         settings=raw.settings,
         weights=weights,
+        entity=entity,
     )

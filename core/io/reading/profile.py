@@ -56,6 +56,16 @@ class ColumnProfile(Plain):
     doubt: Doubt | None = None
 
 
+class Entity(Plain):
+    """Whose rows they are, or may be."""
+
+    columns: tuple[str, ...] = Field(description="Rows that agree in these are one person's.")
+    people: int = Field(description="How many people that makes.")
+    assumed: bool = Field(description="Whether learning takes it so, unless `entity` is set.")
+    sure: bool = Field(description="If not, they may be products or places, and the user should say.")
+    message: str
+
+
 class Profile(Plain):
     rows: int
     columns: tuple[ColumnProfile, ...] = Field(description="All of the file's, with the ignored ones.")
@@ -67,6 +77,7 @@ class Profile(Plain):
     doubt: str | None = Field(default=None, description="Set while one of the `encodings` must be chosen.")
     settings: ReadOptions = Field(default=ReadOptions(), description="The file's settings in force.")
     weights: str | None = Field(default=None, description="A column that seems to count the rows.")
+    entity: Entity | None = Field(default=None, description="Null if each row seems to be another person's.")
 
     def unused_weights(self, options: LearnOptions) -> list[str]:
         """A warning, if the options take a table of counts for single rows."""

@@ -52,9 +52,8 @@ class NormalScoreTransform:
                 schema[j] = column.model_copy(
                     update={"step": 0.0, "lower": None, "upper": None, "absent": absent}
                 )
-        return cls(
-            source, Table(tuple(schema), cells, source.weights, np.arange(source.rows)), order_statistics
-        )
+        table = replace(source, schema=tuple(schema), cells=cells, origins=np.arange(source.rows))
+        return cls(source, table, order_statistics)
 
     def restore(self, completed: Table) -> Table:
         """Completions of `table` as those of `source`: a guessed score becomes the value of that rank."""

@@ -97,10 +97,15 @@ _PHRASES = {
 }
 
 
+def words_of(name: str) -> list[str]:
+    """Those of a column's name, folded."""
+    return re.findall(r"[^\W\d_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " no "))))
+
+
 @lru_cache(4096)
 def senses(name: str) -> tuple[Sense | None, ...]:
     """That of each word or phrase in a column's name, in order."""
-    words = re.findall(r"[^\W\d_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " no "))))
+    words = words_of(name)
     found: list[Sense | None] = []
     start = 0
     while start < len(words):

@@ -1,0 +1,1 @@
+"""Finding whose rows they are, where one person can have several."""

@@ -1,0 +1,163 @@
+"""Whose rows they are: by a key, by columns that stay constant together, or by repeated rows."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from webbamt.core.base.arrays import Bools, Ints
+from webbamt.core.base.wording import listed
+from webbamt.core.data.people import group_rows, renumbered
+from webbamt.core.data.schema import Identifier
+from webbamt.core.data.table import Table
+from webbamt.core.io.reading.identifiers.vocabulary import senses
+from webbamt.core.io.reading.people.keys import could_be_people, personal_key
+from webbamt.core.io.reading.people.linkage import Linkage, Records
+from webbamt.core.io.reading.people.words import is_impersonal, is_personal, is_staff
+from webbamt.core.io.reading.profile import Entity
+
+_MAX_ROWS, _MAX_CELLS = 10_000, 400_000
+"""Of the sample in which columns are compared. It holds hundreds of pairs even of a million rows in fives."""
+_FEW = 20
+"""Fewer groups with labels of their own are more often products or places than people."""
+_SHARED = 30
+"""So are groups with this many rows on average."""
+_FEW_REPEATS, _MANY_REPEATS = 1.3, 3
+"""The rows that an average group needs, and those that it needs if little else speaks for it."""
+_STRIKING = 3
+"""Short of that, up to so many groups count, if they are over twice as large as all others."""
+_MAX_SHARE = 0.2
+"""More of the rows than this are one person's only if a key or the columns' names say so."""
+_NAMING = 0.8
+"""A column tells the groups apart if it has this share of the values that the most varied one has."""
+_CALENDAR = 0.2
+"""Dates that fill this share of their grid are a calendar, in which each day has its attributes."""
+
+
+class _Candidate(NamedTuple):
+    """Rows that agree in the `grouping` columns, and for which all of `shown` speak."""
+
+    grouping: tuple[str, ...]
+    shown: tuple[str, ...]
+    people: Ints
+    assumed: bool = True
+    sure: bool = True
+
+    @property
+    def count(self) -> int:
+        return int(self.people.max()) + 1
+
+
+def find_people(table: Table, identifiers: Mapping[str, Identifier]) -> tuple[Table, Entity | None]:
+    """The table with the person of each row, and what to tell the user if some have several."""
+    if table.rows < 2:
+        return table, None
+    if key := personal_key(table, identifiers):
+        found = [_Candidate(key, key, group_rows(table, key))]
+    else:
+        found = [*_other_keys(table, identifiers), *_linked(table)]
+    repeated = [
+        candidate
+        for candidate in found
+        if candidate.count < table.rows and could_be_people(table, candidate.people)
+    ]
+    if not repeated:
+        return table, None
+    best = min(repeated, key=lambda candidate: (not candidate.assumed, not candidate.sure, candidate.count))
+    return replace(table, people=best.people) if best.assumed else table, _entity(best, table)
+
+
+def _other_keys(table: Table, identifiers: Mapping[str, Identifier]) -> Iterator[_Candidate]:
+    """A bare id is somebody's, and so are the lines of an order. Staff and unknown things are in doubt."""
+    for name, kind in identifiers.items():
+        if not kind.endswith("_name") and not is_impersonal(name):
+            people, sure = group_rows(table, [name]), set(senses(name)) <= {"key", "serial", "record"}
+            assumed = sure or (not is_staff(name) and people.max() >= _FEW)
+            yield _Candidate((name,), (name,), people, assumed, sure)
+
+
+def _linked(table: Table) -> Iterator[_Candidate]:
+    plain = [j for j, column in enumerate(table.schema) if column.name not in table.keys]
+    keys = {name: key for name, key in table.keys.items() if np.bincount(key + 1)[1:].max(initial=0) > 1}
+    if len(names := [*(table.schema[j].name for j in plain), *keys]) < 2:
+        return
+    size = min(table.rows, _MAX_ROWS, _MAX_CELLS // len(names))
+    rows = np.random.default_rng(0).choice(table.rows, size, replace=False)
+    cells = np.vstack([table.cells[np.ix_(plain, rows)], *(key[rows] for key in keys.values())])
+    blanks = np.array([*(table.schema[j].absent for j in plain), *[-1] * len(keys)], float)
+    numbers = np.array([*(not table.schema[j].categorical for j in plain), *[False] * len(keys)])
+    records = Records(np.where(cells == blanks[:, None], np.nan, cells), numbers)
+    for linkage in records.linkages():
+        if candidate := _judged(table, records, names, linkage):
+            yield candidate
+
+
+def _judged(table: Table, records: Records, names: list[str], linkage: Linkage) -> _Candidate | None:
+    """Whether the groups are people, as far as their size and the names of their columns tell."""
+    grouping, shown = (tuple(names[j] for j in columns) for columns in linkage[:2])
+    groups, personal = len(records.distinct(linkage.grouping)), any(map(is_personal, shown))
+    naming = [j for j in linkage.constant if records.sizes[j] >= _NAMING * groups]
+    labels = [names[j] for j in naming if not records.numbers[j]]
+    shared, whole = records.cells.shape[1] >= _SHARED * groups, len(shown) == np.sum(records.sizes > 1)
+    repeats = whole and not shared and not labels
+    impersonal = [names[j] for j in naming if is_impersonal(names[j]) or _is_calendar(table, names[j])]
+    coded = labels and not records.numbers[list(linkage.constant)].any()
+    told = any(is_personal(names[j]) for j in naming)
+    if not (linkage.firm or told or (personal and len(records.cells[0]) >= _MANY_REPEATS * groups)):
+        return None
+    if not repeats and ({*labels} & {*impersonal} or ((impersonal or coded) and not personal)):
+        return None
+    people = _without_zeros(table, grouping, group_rows(table, grouping))
+    sizes = np.bincount(people)
+    if not whole and table.rows < _FEW_REPEATS * len(sizes):
+        # So few rows agree by chance too, but then their groups shrink steadily.
+        people = _apart(people, sizes[people] <= 2 * np.sort(sizes)[:-_STRIKING].max(initial=1) + 1)
+    if not personal and sizes.max() > _MAX_SHARE * table.rows:
+        return None
+    sure = repeats or (personal and not impersonal)
+    return _Candidate(grouping, shown, people, personal or not (labels and (shared or groups < _FEW)), sure)
+
+
+def _apart(people: Ints, rows: Bools) -> Ints:
+    """With each of these rows as another person."""
+    return renumbered(np.where(rows, len(people) + np.arange(len(people)), people))
+
+
+def _without_zeros(table: Table, names: tuple[str, ...], people: Ints) -> Ints:
+    """Rows whose numbers are all zero or blank are no more alike than rows of blanks."""
+    numbers = [j for j, column in enumerate(table.schema) if column.name in names and not column.categorical]
+    empty = np.full(table.rows, bool(numbers))
+    for j in numbers:
+        empty &= (table.cells[j] == 0) | (table.cells[j] == table.schema[j].absent) | table.missing[j]
+    return _apart(people, empty)
+
+
+def _is_calendar(table: Table, name: str) -> bool:
+    for column, cells in zip(table.schema, table.cells, strict=True):
+        if column.name == name and column.clock and not is_personal(name):
+            gaps = np.diff(np.unique(cells[~np.isnan(cells)]))
+            return bool(len(gaps) and gaps.min() >= _CALENDAR * gaps.mean())
+    return False
+
+
+def _entity(candidate: _Candidate, table: Table) -> Entity:
+    count, columns = candidate.count, listed(candidate.shown)
+    whole = {column.name for column in table.schema} <= {*candidate.shown} and len(candidate.shown) > 1
+    alike = "Rows that are the same in every column" if whole else f"Rows with the same {columns}"
+    people = f"{count:,} {'person' if count == 1 else 'people'}"
+    if candidate.sure:
+        message = f"{alike} count as one person's, which makes {people}. To change that, set `entity`."
+    else:
+        meanwhile = f"they count as {people}" if candidate.assumed else "each row counts as another person's"
+        message = (
+            f"{alike} form {count:,} groups. Is each one person, or something that people share, such as a "
+            f"product? Set `entity` to say. Until then, {meanwhile}."
+        )
+    return Entity(
+        columns=candidate.grouping,
+        people=count,
+        assumed=candidate.assumed,
+        sure=candidate.sure,
+        message=message,
+    )

@@ -1,0 +1,75 @@
+"""Identifiers as the key that says whose row it is."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow.compute as pc
+
+from webbamt.core.base.arrays import Ints
+from webbamt.core.base.arrow import from_texts, to_numpy
+from webbamt.core.data.people import group_rows
+from webbamt.core.data.schema import Identifier
+from webbamt.core.data.table import Table
+from webbamt.core.io.reading.entries import Entries
+from webbamt.core.io.reading.identifiers.vocabulary import senses
+from webbamt.core.io.reading.markers import all_markers
+from webbamt.core.io.reading.people.words import is_lifelong, is_staff
+
+_NOBODY = from_texts([*all_markers(), "", "-1", "guest", "anonymous", "anon", "walk-in", "gast", "anonym"])
+_ZERO_EXCESS = 10
+"""The key 0 stands for nobody if it has this many times the rows of any other."""
+_SLIPS = 10
+"""A margin for mistyped cells, and for chance in a few rows."""
+_SAME_PEOPLE = 5
+"""One person may have so many cards or addresses. A column with still fewer values names other people."""
+
+
+def key_numbers(entries: Entries) -> Ints:
+    """A number for each different text, whatever its case, and -1 for those that name nobody."""
+    texts, rows, counts = entries.distinct
+    texts = pc.utf8_lower(texts)
+    numbers = to_numpy(pc.dictionary_encode(texts).indices, np.int64).copy()
+    zero = to_numpy(pc.equal(pc.utf8_ltrim(texts, "0"), ""), bool)
+    zero = zero & (counts > _ZERO_EXCESS * counts[~zero].max(initial=0))
+    numbers[zero | to_numpy(pc.is_in(texts, value_set=_NOBODY), bool)] = -1
+    return np.asarray(numbers[rows])
+
+
+def personal_key(table: Table, identifiers: Mapping[str, Identifier]) -> tuple[str, ...]:
+    """The columns that best name the people whom the rows are about, if any do.
+
+    Different people share a name, so names come last. Of the others, the one with the fewest values errs on
+    the safe side.
+    """
+    keys: list[tuple[str, ...]] = [(name,) for name, kind in identifiers.items() if _is_personal(name, kind)]
+    parts = {
+        name: kind for name, kind in identifiers.items() if kind.endswith("_name") and not is_staff(name)
+    }
+    keys += [tuple(parts)] if len({*parts.values()}) > 1 else []
+    groups = {key: group_rows(table, key) for key in keys}
+    sizes = {key: int(people.max()) + 1 for key, people in groups.items() if could_be_people(table, people)}
+    finest = [key for key in sizes if _SAME_PEOPLE * sizes[key] >= max(sizes.values())]
+    return min(finest, key=lambda key: (identifiers[key[0]].endswith("name"), sizes[key]), default=())
+
+
+def could_be_people(table: Table, groups: Ints) -> bool:
+    """Not if, say, the sex changes within the groups over half as often as among all rows."""
+    other = np.empty(groups.max() + 1, np.int64)
+    other[groups] = np.arange(table.rows)
+    rows = np.flatnonzero(other[groups] != np.arange(table.rows))
+    strangers = np.random.default_rng(0).integers(table.rows, size=len(rows))
+    for column, cells in zip(table.schema, table.cells, strict=True):
+        if is_lifelong(column.name):
+            within, among = (
+                np.sum(np.abs(cells[rows] - cells[at]) > 0) for at in (other[groups[rows]], strangers)
+            )
+            if 2 * within > among + _SLIPS:
+                return False
+    return True
+
+
+def _is_personal(name: str, kind: Identifier) -> bool:
+    said = set(senses(name))
+    if is_staff(name) or kind.endswith("_name") or "thing" in said:
+        return False
+    return kind != "key" or bool(said & {"person", "case"})

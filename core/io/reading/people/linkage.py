@@ -1,0 +1,166 @@
+"""Columns that stay constant together in groups of rows, as a person's attributes do in each of their rows.
+
+Chance also makes rows agree, and so do formulas and bands. Such agreement is told apart here. Whether a group
+is a person or a product is not.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from webbamt.core.base.arrays import Bools, Floats, Ints
+
+_SEEDS, _STEPS = 6, 8
+"""The columns that a search starts from, and the most that it then joins to one."""
+_CONSTANT = 0.9
+"""The agreement within groups, as Cohen's kappa, of a column that stays constant. It allows for typing slips."""
+_BEYOND_CHANCE = 20
+"""Rows must agree in all the columns this many times as often as if the columns were independent."""
+_MIN_EVIDENCE = 0.01
+"""In nats for each pair of rows. A column that agrees less beyond chance is not worth splitting by."""
+_MIN_TURNS, _ERRATIC = 3, 0.1
+"""A column follows no curve or bands if it rises and falls so often, with this von Neumann ratio (noise has 1)."""
+_DERIVED, _MAX_TERMS, _FITTED_ROWS = 0.02, 16, 500
+"""The share of a column's variance that a formula leaves, and the most columns and rows that it is fitted to."""
+
+
+class Linkage(NamedTuple):
+    """Rows that agree in the `grouping` columns agree in all of the `constant` ones, which include them."""
+
+    grouping: tuple[int, ...]
+    constant: tuple[int, ...]
+    firm: bool
+    """Whether more than one coarse column bears it out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """`cells[column, row]` in random order, with NaN for blanks, and which columns are `numbers`."""
+
+    cells: Floats
+    numbers: Bools
+
+    def linkages(self) -> Iterator[Linkage]:
+        """From each of the columns with the most values, and then for whole rows."""
+        tied = np.flatnonzero((self._agreement > 0) & (self._agreement < 1))
+        explained: set[int] = set()
+        for seed in tied[np.argsort(-self.sizes[tied], kind="stable")[:_SEEDS]].tolist():
+            if seed not in explained and (linkage := self._grown(seed)):
+                explained.update(linkage.constant)
+                yield linkage
+        if self._beyond_chance(everything := np.flatnonzero(self._agreement < 1), self._telling.any(axis=0)):
+            yield Linkage(tuple(everything.tolist()), tuple(everything.tolist()), True)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of different values in each column."""
+        return np.asarray(self._codes.max(axis=1) + 1, np.int64)
+
+    @cached_property
+    def _codes(self) -> NDArray[np.int16]:
+        """Ranks. Short integers sort fastest."""
+        return np.array([np.unique(cells, return_inverse=True)[1] for cells in self.cells], np.int16)
+
+    @cached_property
+    def _agreement(self) -> Floats:
+        """How often two rows agree in each column."""
+        return np.array([_agreeing(np.bincount(codes)) for codes in self._codes])
+
+    @cached_property
+    def _telling(self) -> Bools:
+        """[column, row]. Blanks and zeros come in blocks, which different people share."""
+        return np.asarray(~np.isnan(self.cells) & ((self.cells != 0) | ~self.numbers[:, None]))
+
+    def _grown(self, seed: int) -> Linkage | None:
+        """Split the seed's groups by the column that agrees in them most beyond chance, until some stay so."""
+        rows, chance, best = np.flatnonzero(self._telling[seed]), self._agreement, seed
+        grouping, groups = list[int](), np.zeros(len(rows), np.int64)
+        for _ in range(_STEPS):
+            grouping.append(best)
+            order = np.argsort(self._codes[best, rows], kind="stable")
+            rows, groups = rows[order], groups[order]
+            same = self._codes.take(rows[1:], axis=1) == self._codes.take(rows[:-1], axis=1)
+            paired = same[best] & (groups[1:] == groups[:-1])
+            if not paired.any():
+                break
+            rates = np.count_nonzero(same & paired, axis=1) / np.count_nonzero(paired)
+            excess = (rates - chance) / np.maximum(1 - chance, 1e-9)
+            constant = np.flatnonzero(excess >= _CONSTANT)
+            if len(constant) > len(grouping):
+                if self._beyond_chance(constant, self._telling[seed]):
+                    return Linkage(tuple(grouping), tuple(constant.tolist()), True)
+                if len(grouping) == 1 and (others := self._erratic(seed, constant)):
+                    return Linkage(tuple(grouping), tuple(constant.tolist()), others > 1)
+            evidence = np.where(excess < 1, rates * np.log((rates + 1e-9) / (chance + 1e-9)), 0)
+            if evidence[best := int(evidence.argmax())] <= _MIN_EVIDENCE:
+                break
+            tied = np.append(paired, False) | np.append(False, paired)
+            rows, groups = rows[tied], np.append(0, np.cumsum(~paired))[tied]
+        return None
+
+    def _erratic(self, seed: int, constant: Ints) -> int:
+        """How many other columns jump up and down from each of the seed's repeated values to the next."""
+        if seed not in (free := self._underived(constant)):
+            return 0
+        _, firsts, counts = np.unique(self._codes[seed], return_index=True, return_counts=True)
+        others = free[(free != seed) & (np.isnan(self.cells[free]).mean(axis=1) < 0.5)]
+        codes = self._codes[np.ix_(others, firsts[counts > 1])].astype(np.int64)
+        if not codes.size:
+            return 0
+        jumps = np.diff(codes)
+        turns = np.minimum(np.count_nonzero(jumps > 0, axis=1), np.count_nonzero(jumps < 0, axis=1))
+        rough = np.square(jumps).sum(axis=1) > 2 * _ERRATIC * codes.shape[1] * codes.var(axis=1)
+        return int(np.count_nonzero((turns >= _MIN_TURNS) & rough))
+
+    def _beyond_chance(self, columns: Ints, rows: Bools) -> bool:
+        """Whether many rows agree in all these columns. By chance, still more would agree in all but one."""
+        terms = self._hashes[columns].compress(rows, axis=1)
+        hashes = terms.sum(axis=0)
+        exact, near = _agreeing(np.unique(hashes, return_counts=True)[1]), 0.0
+
+        def exceeds(columns: Ints) -> bool:
+            return bool(exact * rows.mean() ** 2 > _BEYOND_CHANCE * self._agreement[columns].prod())
+
+        if not exact or not exceeds(columns):
+            return False
+        for term in terms[np.argsort(self._agreement[columns], kind="stable")]:
+            near += _agreeing(np.unique(hashes - term, return_counts=True)[1]) - exact
+            if near > exact:
+                return False
+        return exceeds(self._underived(columns))
+
+    def distinct(self, columns: Sequence[int] | Ints) -> Ints:
+        """One row for each combination of these columns' values."""
+        return np.unique(self._hashes[list(columns)].sum(axis=0), return_index=True)[1]
+
+    @cached_property
+    def _hashes(self) -> Ints:
+        """[column, row]. Their sum, which may overflow, tells rows apart."""
+        return self._codes * (np.random.default_rng(0).integers(2**62, size=(len(self.cells), 1)) | 1)
+
+    def _underived(self, columns: Ints) -> Ints:
+        """Without each that is nearly a sum or product of the columns that have fewer values."""
+        if len(columns) > _MAX_TERMS:
+            return columns
+        columns = columns[np.argsort(self.sizes[columns], kind="stable")]
+        cells = np.nan_to_num(self.cells[np.ix_(columns, self.distinct(columns)[:_FITTED_ROWS])])
+        forms = np.stack([cells, np.log(np.abs(cells) + (cells == 0))], axis=1)
+        forms -= forms.mean(axis=2, keepdims=True)
+        forms /= np.maximum(np.abs(forms).max(axis=2, keepdims=True), 1e-300)
+
+        def derived(place: int) -> bool:
+            earlier, own = np.vstack(forms[:place]).T, forms[place].T
+            slopes, _, rank, _ = np.linalg.lstsq(earlier, own)
+            left, spare = np.square(own - earlier @ slopes).sum(axis=0), 1 - (rank + 1) / len(own)
+            return bool((left < _DERIVED * spare * np.square(own).sum(axis=0)).any())
+
+        return columns[[not (place and derived(place)) for place in range(len(columns))]]
+
+
+def _agreeing(counts: Ints) -> float:
+    """The share of all pairs of rows that lie in one group."""
+    return float(counts @ (counts - 1) / max(counts.sum() * (counts.sum() - 1), 1))
