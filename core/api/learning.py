@@ -77,7 +77,9 @@ def _with_graph(schema: Schema, options: LearnOptions, arcs: Arcs, use: GraphUse
     if use == "start":
         # A start is only a hint, so it gives way to the other constraints.
         hints = {(nodes[parent], nodes[child]): (parent, child) for parent, child in kept}
-        kept = [hints[arc] for arc in knowledge.constraints.addable(hints)]
+        tabled = knowledge.initial  # A starting table takes no number as a parent.
+        fitting = [(a, b) for a, b in hints if b not in tabled or knowledge.schema[a].categorical]
+        kept = [hints[arc] for arc in knowledge.constraints.addable(fitting)]
     key = "required" if use == "exact" else use
     joined = tuple(dict.fromkeys([*(getattr(options.constraints, key) or ()), *kept]))
     changes: dict[str, Any] = {"constraints": options.constraints.model_copy(update={key: joined})}

@@ -79,3 +79,17 @@ def new_page(browser, site, refusals):
     for page, faults in opened:
         page.context.close()
         check(faults, refusals)
+
+
+@pytest.fixture
+def visit(new_page, site):
+    """Opens a path as the owner, in a page of its own."""
+
+    def open_one(path, **options):
+        page = new_page(**options)
+        page.goto(site.server.new_link())
+        page.wait_for_url(f"{site.server.url}/")
+        page.goto(path)
+        return page
+
+    return open_one

@@ -40,17 +40,14 @@ def wait_for(page, held, count):
     assert len(held) == count
 
 
-def signed_in(new_page, site, network):
-    page = new_page()
-    page.goto(site.server.new_link())
-    page.wait_for_url(f"{site.server.url}/")
-    page.goto(f"/networks/{network}")
+def drawn(visit, network):
+    page = visit(f"/networks/{network}")
     page.locator(".canvas .node").first.wait_for()
     return page
 
 
-def test_arcs_follow_a_dragged_card_and_are_routed_when_it_is_dropped(new_page, site):
-    page = signed_in(new_page, site, site.kiosk)
+def test_arcs_follow_a_dragged_card_and_are_routed_when_it_is_dropped(visit, site):
+    page = drawn(visit, site.kiosk)
     held, box = holding(page, "/layout/routes"), card(page, WARMTH).bounding_box()
     page.mouse.move(box["x"] + 30, box["y"] + 15)
     page.mouse.down()
@@ -86,8 +83,8 @@ def test_hidden_arcs_come_back(page, site):
     assert page.evaluate(ATTACHED)
 
 
-def test_a_late_layout_does_not_replace_a_newer_one(new_page, site):
-    page = signed_in(new_page, site, site.lawn)
+def test_a_late_layout_does_not_replace_a_newer_one(visit, site):
+    page = drawn(visit, site.lawn)
     held = holding(page, "/layout")
     page.get_by_label("Compact").check()
     page.get_by_label("Full").check()
@@ -100,8 +97,8 @@ def test_a_late_layout_does_not_replace_a_newer_one(new_page, site):
     assert page.evaluate(ATTACHED)
 
 
-def test_a_layout_that_fails_can_be_tried_again(new_page, site, refusals):
-    page = signed_in(new_page, site, site.lawn)
+def test_a_layout_that_fails_can_be_tried_again(visit, site, refusals):
+    page = drawn(visit, site.lawn)
     page.route("**/layout", lambda request: request.fulfill(status=429, json={"detail": "Wait."}), times=1)
     page.get_by_label("Compact").check()
     expect(page.locator(".canvas")).to_contain_text("Wait.")

@@ -3,6 +3,10 @@
 import { s, set } from "../lib/dom.js";
 import { arcName } from "../lib/format.js";
 
+/** A short stroke in the style of a kind of arc, for a legend. */
+export const arcSample = (kind) =>
+  s("g.arc", { class: kind }, s("path.shaft", { d: "M0 4H22", "stroke-width": 2 }));
+
 export class Arrow {
   route = null;
   #shaft = s("path.shaft");

@@ -15,6 +15,8 @@ const HEADINGS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arr
 export class Card {
   x = 0;
   y = 0;
+  /** The names that its title must be told apart from. */
+  others = [];
 
   constructor(node, width, height, titleY = 21) {
     Object.assign(this, { node, name: node.name, width, height });
@@ -23,7 +25,7 @@ export class Card {
       { width, height, rx: 9, role: "button", "aria-label": node.name, tabindex: -1 },
       s("title", node.name),
     );
-    this.title = s("text.name", { x: 12, y: titleY }, clip(node.name, width - 22, "600 13px"));
+    this.title = s("text.name", { x: 12, y: titleY });
     this.body = s("g");
     this.element = s(
       "g.node",
@@ -34,6 +36,11 @@ export class Card {
       this.title,
       this.body,
     );
+  }
+
+  /** Write the title, with so much room kept free on its right. */
+  entitle(margin = 0) {
+    this.title.textContent = clip(this.name, this.width - 22 - margin, "600 13px", this.others);
   }
 }
 
@@ -49,6 +56,8 @@ export class GraphView {
   /** The arcs of these two nodes are drawn however weak they are. */
   selected = null;
   centre = null;
+  /** If given, the places of cards that were moved by hand are kept under this name, for the browser tab. */
+  memory = null;
   #arcs = [];
   /** The arcs whose routes were last asked for, or null if those are out of date. */
   #routed = null;
@@ -58,8 +67,10 @@ export class GraphView {
   /** The direction of the arcs, or null while the cards have no places. */
   #flow = null;
   #arranged = null;
+  #turns = 0;
+  #tiers;
   #veil = h("div.veil");
-  #arcLayer = s("g", { "aria-hidden": "true" });
+  #arcLayer = s("g.arcs", { "aria-hidden": "true" });
   #cardLayer = s("g");
 
   /** `onNode(name, event)` is called when a card is chosen, with null for the background; `onArc(arc)` likewise. */
@@ -114,6 +125,9 @@ export class GraphView {
   show(cards, arcs, { keep = false, tiers } = {}) {
     const [before, routes] = [this.cards, new Map(this.#arcs.map((arc) => [arc.key, arc.route]))];
     this.cards = new Map(cards.map((card) => [card.name, card]));
+    this.#tiers = tiers;
+    const others = [...this.cards.keys()];
+    for (const card of cards) Object.assign(card, { others }).entitle();
     this.#arcs = arcs
       .filter((arc) => this.cards.has(arc.from) && this.cards.has(arc.to))
       .map((arc) => new Arrow(arc, () => this.onArc?.(arc)));
@@ -121,8 +135,14 @@ export class GraphView {
       for (const card of cards) this.#move(card, before.get(card.name).x, before.get(card.name).y);
       for (const arc of this.#arcs) arc.draw(routes.get(arc.key));
       this.#mount();
-    } else this.#arranged = this.#arrange(tiers);
+    } else this.#arranged = this.#arrange();
     this.select(this.selected);
+  }
+
+  /** Lay out the cards afresh, wherever they were moved. */
+  tidy() {
+    if (this.memory) sessionStorage.removeItem(this.memory);
+    this.#arranged = this.#arrange();
   }
 
   /** Bring a card into view, once it has a place. */
@@ -138,12 +158,20 @@ export class GraphView {
     this.#update();
   }
 
-  /** Mark the cards whose name holds `text`. */
-  highlight(text) {
-    this.svg.classList.toggle("searching", text !== "");
-    for (const { name, element } of this.cards.values()) {
-      element.classList.toggle("found", text !== "" && name.toLowerCase().includes(text.toLowerCase()));
-    }
+  /** Mark the cards with these names, and dim the others. Null ends that. */
+  highlight(names) {
+    const found = new Set(names);
+    this.svg.classList.toggle("searching", names != null);
+    for (const { name, element } of this.cards.values()) element.classList.toggle("found", found.has(name));
+  }
+
+  /** What the picture leaves out, in sentences. */
+  get omissions() {
+    const hidden = this.#arcs.filter((arc) => !this.#visible(arc)).length;
+    return [
+      hidden > 0 && `Weak arcs are hidden: ${hidden} of ${this.#arcs.length}.`,
+      this.centre != null && `Only ${this.centre}, its arcs and its neighbours are drawn.`,
+    ].filter(Boolean);
   }
 
   hideArcsBelow(strength) {
@@ -160,13 +188,14 @@ export class GraphView {
     return (arc.strength ?? 1) >= this.#weakest || arc.touches(this.selected) || arc.touches(this.centre);
   }
 
-  async #arrange(tiers) {
+  async #arrange() {
     const [cards, arcs] = [[...this.cards.values()], this.#arcs];
     const shown = arcs.filter((arc) => this.#visible(arc));
+    const turn = ++this.#turns;
     this.#flow = this.#routed = null;
     fill(this.#veil, !this.#cardLayer.firstChild && loading("Laying out the graph"));
     const json = {
-      nodes: cards.map(({ name, width, height }) => ({ name, width, height, tier: tiers?.get(name) })),
+      nodes: cards.map(({ name, width, height }) => ({ name, width, height, tier: this.#tiers?.get(name) })),
       arcs: arcs.map((arc) => ({
         ...arc.ends,
         ...(arc.kind === "forbidden" && { constraint: false }),
@@ -174,19 +203,35 @@ export class GraphView {
       })),
       frame: this.viewport.frame,
     };
-    const layout = await api.post("/layout", { json }).catch((error) => error);
-    if (arcs !== this.#arcs) return; // Another graph has been asked for since.
+    const layout = await (this.#recall() ?? api.post("/layout", { json }).catch((error) => error));
+    if (turn !== this.#turns) return; // Another layout has been asked for since.
     if (layout instanceof Error) {
-      const again = button("Try again", () => (this.#arranged = this.#arrange(tiers)));
+      const again = button("Try again", () => this.tidy());
       return fill(this.#veil, empty("alert", "The graph could not be drawn", layout.message, again));
     }
     fill(this.#veil);
-    [this.#flow, this.#routed] = [layout.flow, shown];
+    [this.#flow, this.#routed] = [layout.flow, layout.routes && shown];
     cards.forEach((card, index) => this.#move(card, ...layout.positions[index]));
-    this.#drawArcs(shown, layout.routes);
+    this.#drawArcs(shown, layout.routes ?? []);
     this.#mount();
     this.viewport.fit();
     this.#update();
+  }
+
+  /** A card has been moved by hand. */
+  #settle() {
+    const places = [...this.cards.values()].map(({ name, x, y }) => [name, [x, y]]);
+    if (this.memory && this.#flow)
+      sessionStorage.setItem(this.memory, JSON.stringify({ flow: this.#flow, places }));
+    this.#update();
+  }
+
+  /** The layout that `#settle` kept, without routes, if it has a place for every card. */
+  #recall() {
+    const kept = this.memory && JSON.parse(sessionStorage.getItem(this.memory));
+    const places = new Map(kept?.places);
+    const positions = [...this.cards.keys()].map((name) => places.get(name));
+    return kept && positions.every(Boolean) ? { flow: kept.flow, positions } : null;
   }
 
   /** Put the cards and arcs on the page. The keyboard focus stays with its node. */
@@ -267,9 +312,9 @@ export class GraphView {
           Math.round(y + (event.clientY - start.clientY) / zoom),
         );
       },
-      () => {
+      (_, dragged) => {
         this.#dragging = false;
-        this.#update();
+        if (dragged) this.#settle();
       },
     );
   }
@@ -289,7 +334,7 @@ export class GraphView {
   #step(card, [dx, dy], carry) {
     if (carry) {
       this.#carry(card, card.x + 20 * dx, card.y + 20 * dy);
-      return this.#update();
+      return this.#settle();
     }
     const cost = (other) => {
       const [x, y] = [

@@ -1,6 +1,7 @@
 // Expert knowledge, edited on the graph.
 
-import { searchBox, strengthSlider, underbar } from "../graph/tools.js";
+import { searchBox } from "../graph/search.js";
+import { strengthSlider, underbar } from "../graph/tools.js";
 import { GraphView, nameCard } from "../graph/view.js";
 import { fill, h, icon, refill } from "../lib/dom.js";
 import { arcName } from "../lib/format.js";
@@ -27,6 +28,7 @@ export class Editor {
       onNode: (name) => this.#chooseNode(name),
       onArc: (arc) => this.#chooseArc(arc),
     });
+    this.view.memory = `places ${location.pathname}${location.search}`;
     this.banner = h("p.banner", { role: "status" });
     const tools = segments("Tool", TOOLS, this.#tool, (tool) => {
       this.#tool = tool;
@@ -49,7 +51,6 @@ export class Editor {
           (name) => this.#chooseNode(name),
         ),
         strengthSlider(this.view, { arcs: knowledge.base, nodes: this.nodes }),
-        button("Tidy up", () => this.draw(false)),
         button([icon("plus"), "Hidden variable"], () =>
           hiddenDialog(this.nodes, knowledge, (name) => this.#edit(() => this.view.select(name))),
         ),
@@ -75,7 +76,8 @@ export class Editor {
     return new Set(this.nodes.map(({ name }) => name));
   }
 
-  draw(keep = true) {
+  /** Cards stay where they are, unless `tidy`. */
+  draw(tidy = false) {
     if (this.stage.hidden) return this.listRules();
     const { knowledge, names } = this;
     const remarks = ({ name, hidden }) =>
@@ -99,13 +101,14 @@ export class Editor {
     this.view.show(
       this.nodes.map((node) => nameCard(node, remarks(node))),
       arcs,
-      { keep, tiers: 2 * knowledge.tiers.size >= names.size ? knowledge.tiers : undefined },
+      { keep: true, tiers: 2 * knowledge.tiers.size >= names.size ? knowledge.tiers : undefined },
     );
+    if (tidy) this.view.tidy();
   }
 
-  #edit(change, keep = true) {
+  #edit(change, tidy) {
     change();
-    this.draw(keep);
+    this.draw(tidy);
     this.changed();
   }
 
@@ -177,13 +180,18 @@ export class Editor {
   #nodeForm(node) {
     const { knowledge } = this;
     const { name } = node;
+    const place = (change, tidy) =>
+      this.#edit(() => {
+        change();
+        knowledge.dropOverruledStarts();
+      }, tidy);
     const flag = (label, members, hint) =>
       checkbox(
         label,
         {
           checked: members.has(name),
           "data-key": label,
-          onchange: () => this.#edit(() => members.delete(name) || members.add(name)),
+          onchange: () => place(() => members.delete(name) || members.add(name)),
         },
         hint,
       );
@@ -194,9 +202,9 @@ export class Editor {
     const tier = select([["", "None"], ...levels], knowledge.tiers.get(name), {
       "data-key": "tier",
       onchange: () =>
-        this.#edit(
+        place(
           () => (tier.value ? knowledge.tiers.set(name, Number(tier.value)) : knowledge.tiers.delete(name)),
-          2 * (knowledge.tiers.size + 1) < this.names.size,
+          2 * (knowledge.tiers.size + 1) >= this.names.size,
         ),
     });
     return [
@@ -238,12 +246,15 @@ export class Editor {
       ...marks(knowledge.tiers, (name) => `Tier ${knowledge.tiers.get(name)}`),
       ...marks(knowledge.tables.fixed, () => "Fixed table"),
       ...marks(knowledge.tables.initial, () => "Starting table"),
+      knowledge.onlyAllowed &&
+        !knowledge.rules.some(({ kind }) => kind === "allowed") &&
+        line("Allowed", "No further arcs", () => (knowledge.onlyAllowed = false)),
       ...knowledge.rules
         .slice(-MOST_LISTED)
         .map(({ from, to, kind }) =>
           line(RULES[kind], arcName(from, to), () => knowledge.rule(from, to, null), kind),
         ),
-    ];
+    ].filter(Boolean);
     const unlisted = knowledge.rules.length - MOST_LISTED;
     refill(
       this.list,

@@ -7,9 +7,6 @@ const unlessEmpty = (object) =>
   Object.fromEntries(Object.entries(object).filter(([, part]) => Object.keys(part).length));
 
 export class Knowledge {
-  /** How the arcs of `base` count: "none", "start", "required", "allowed" or "exact". */
-  use = "none";
-
   /** `options` are earlier learning options, and `base` the arcs of an earlier network. */
   constructor({ outcome, constraints = {}, hidden = {}, fixed = {}, em = {} } = {}, base = []) {
     this.base = base;
@@ -43,6 +40,13 @@ export class Knowledge {
     this.rule(to, from, "required");
   }
 
+  /** A start arc is only a hint, so it gives way to roots, leaves and tiers. */
+  dropOverruledStarts() {
+    const { roots, leaves, tiers } = this;
+    const overruled = ({ from, to }) => roots.has(to) || leaves.has(from) || tiers.get(from) > tiers.get(to);
+    this.rules = this.rules.filter((rule) => rule.kind !== "start" || !overruled(rule));
+  }
+
   /** Drop a hidden variable, and all that mentions it. */
   forget(name) {
     this.rules = this.rules.filter((rule) => rule.from !== name && rule.to !== name);
@@ -63,18 +67,15 @@ export class Knowledge {
     return this.base.filter(({ from, to }) => names.has(from) && names.has(to) && !ruled.has(key(from, to)));
   }
 
-  /** The names in each tier, earliest first. */
+  /** The names in each tier, from the first on. A tier that is passed over is empty. */
   get tierLists() {
-    return [...Map.groupBy(this.tiers.keys(), (name) => this.tiers.get(name))]
-      .sort(([a], [b]) => a - b)
-      .map(([, names]) => names);
+    const groups = Map.groupBy(this.tiers.keys(), (name) => this.tiers.get(name));
+    return Array.from({ length: Math.max(0, ...groups.keys()) }, (_, index) => groups.get(index + 1) ?? []);
   }
 
-  /** The learning options for a network over `names`. */
-  options(names, use = this.use) {
-    const inheritedKind = use === "exact" ? "required" : use;
-    const rules = [...this.rules, ...this.inherited(names).map((arc) => ({ ...arc, kind: inheritedKind }))];
-    const pairs = (kind) => rules.filter((rule) => rule.kind === kind).map(({ from, to }) => [from, to]);
+  /** The learning options that say all this, from which the constructor makes the same again. */
+  get options() {
+    const pairs = (kind) => this.rules.filter((rule) => rule.kind === kind).map(({ from, to }) => [from, to]);
     const { allowed, ...arcs } = Object.fromEntries(ARC_RULES.map((kind) => [kind, pairs(kind)]));
     const constraints = unlessEmpty({
       ...arcs,
@@ -82,7 +83,7 @@ export class Knowledge {
       leaves: [...this.leaves],
       tiers: this.tierLists,
     });
-    if (this.onlyAllowed || use === "allowed") constraints.allowed = allowed;
+    if (this.onlyAllowed) constraints.allowed = allowed;
     return {
       ...(this.outcome && { outcome: this.outcome }),
       ...unlessEmpty({
@@ -91,7 +92,6 @@ export class Knowledge {
         fixed: Object.fromEntries(this.tables.fixed),
         em: unlessEmpty({ initial: Object.fromEntries(this.tables.initial) }),
       }),
-      ...(use === "exact" && { search: "none" }),
     };
   }
 }

@@ -1,12 +1,11 @@
 // The Learn panel: options and knowledge become one request, which is checked at every change.
 
 import { api } from "../lib/api.js";
-import { $, fill, h, pageData } from "../lib/dom.js";
+import { $, fill, h } from "../lib/dom.js";
 import { notice, onSubmit } from "../lib/ui.js";
 import { Editor } from "./editor.js";
+import { Options } from "./options.js";
 import { Weights } from "./weights.js";
-
-const at = (options, path) => path.split(".").reduce((part, key) => part?.[key], options);
 
 const DRAFT = `draft ${location.pathname}${location.search}`;
 
@@ -15,13 +14,14 @@ export const draft = () => JSON.parse(sessionStorage.getItem(DRAFT));
 
 export class Learner {
   form = $("#learn");
-  #controls = [...this.form.querySelectorAll("#options [name]:not([name=preset])")];
-  #presets = pageData().presets;
   #checking = null;
 
-  /** `columns()` gives the columns to learn from, which are a subset of the data set's if `partial()`. */
-  constructor({ dataset, knowledge, options, columns, partial }) {
-    Object.assign(this, { dataset, knowledge, columns, partial });
+  /**
+   * `columns()` gives the columns to learn from, which are a subset of the data set's if `partial()`.
+   * `inheritance` is given on the page of a network.
+   */
+  constructor({ dataset, knowledge, options, columns, partial, inheritance }) {
+    Object.assign(this, { dataset, knowledge, columns, partial, inheritance });
     this.weights = new Weights(dataset, options.weights, () => {
       if (!this.editor.stage.hidden) this.editor.draw();
       this.check();
@@ -30,9 +30,13 @@ export class Learner {
     this.editor = new Editor(knowledge, nodes, () => this.check());
     $("#panel").append(this.editor.inspector, this.editor.list);
     this.editor.listRules();
-    this.#show(options.preset ?? "best", options);
+    this.options = new Options(this.form, options);
+    this.form.elements.name.value = options.name ?? "";
+    this.form.addEventListener("input", ({ target }) => {
+      this.options.read(target);
+      this.#save();
+    });
     this.form.addEventListener("change", ({ target }) => {
-      if (target.name === "preset") this.#show(target.value, {});
       if (target.name === "outcome") {
         knowledge.outcome = target.value;
         this.editor.draw();
@@ -46,22 +50,13 @@ export class Learner {
       true,
     );
     $("#reset").onclick = () => {
-      sessionStorage.setItem(DRAFT, "{}");
+      sessionStorage.setItem(DRAFT, JSON.stringify({ columns: this.#chosen.columns }));
       location.reload();
     };
     onSubmit(this.form, async () => {
       const network = await api.post("/networks", { title: "Learn", json: this.request() });
       location.assign(`/networks/${network.id}`);
     });
-  }
-
-  #show(preset, options) {
-    this.form.elements.preset.value = preset;
-    for (const control of this.#controls) {
-      const value = at(options, control.name) ?? at(this.#presets[preset], control.name);
-      if (control.type === "checkbox") control.checked = value;
-      else control.value = value ?? "";
-    }
   }
 
   /** An outcome that is no longer learned stays listed, so that the check can name the conflict. */
@@ -72,43 +67,47 @@ export class Learner {
     fill(this.form.elements.outcome, [...names].map(option));
   }
 
-  /** Only what differs from the preset is sent, so that the curl call stays short. */
-  request(use) {
-    const { preset, name } = this.form.elements;
-    const request = {
-      dataset: this.dataset.id,
-      ...(name.value.trim() && { name: name.value }),
+  /** All that the user has chosen, but for the use of an earlier network's arcs. */
+  get #chosen() {
+    const name = this.form.elements.name.value.trim();
+    return this.options.addTo({
+      ...(name && { name }),
       ...(this.weights.name && { weights: this.weights.name }),
-      ...(preset.value !== "best" && { preset: preset.value }),
-    };
-    if (this.partial()) request.columns = this.columns().map((column) => column.name);
-    Object.assign(request, this.knowledge.options(this.editor.names, use));
-    for (const control of this.#controls) {
-      const value =
-        { checkbox: control.checked, number: control.valueAsNumber }[control.type] ?? control.value;
-      if (Number.isNaN(value) || value === at(this.#presets[preset.value], control.name)) continue;
-      const [first, second] = control.name.split(".");
-      if (second) request[first] = { ...request[first], [second]: value };
-      else request[first] ??= value;
-    }
-    return request;
+      ...(this.partial() && { columns: this.columns().map((column) => column.name) }),
+      ...this.knowledge.options,
+    });
+  }
+
+  request() {
+    const request = { dataset: this.dataset.id, ...this.#chosen };
+    const { constraints } = request;
+    if (constraints?.tiers) constraints.tiers = constraints.tiers.filter((names) => names.length);
+    return this.inheritance?.addTo(request, this.editor.names) ?? request;
+  }
+
+  #save() {
+    const kept = { ...this.#chosen, ...this.inheritance?.draft };
+    sessionStorage.setItem(DRAFT, JSON.stringify(kept));
+    const { length } = this.options.changes;
+    $("#changes").textContent = length ? `${length} changed` : "";
+    $("#reset").hidden = Object.keys(kept).every((key) => key === "columns");
   }
 
   async check() {
     this.weights.show();
+    this.inheritance?.show();
     this.#listOutcomes();
-    const { dataset, name, ...options } = this.request("none");
-    sessionStorage.setItem(DRAFT, JSON.stringify(options));
-    const changes =
-      this.#controls.filter((control) => at(options, control.name) != null).length + ("preset" in options);
-    $("#changes").textContent = changes ? `${changes} changed` : "";
-    $("#reset").hidden = !Object.keys(options).length;
+    this.#save();
     this.#checking?.abort();
     const { signal } = (this.#checking = new AbortController());
     const verdict = await api
       .post("/networks/check", { json: this.request(), signal })
       .catch((error) => ({ detail: error.message }));
-    if (!signal.aborted) fill($(".errors", this.form), !verdict.ok && notice(verdict.detail, "error"));
+    if (signal.aborted) return;
+    const errors = $(".errors", this.form);
+    const before = errors.textContent;
+    fill(errors, !verdict.ok && notice(verdict.detail, "error"));
+    if (errors.textContent !== before) errors.firstChild?.scrollIntoView({ block: "nearest" });
   }
 }
 

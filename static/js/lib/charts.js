@@ -43,29 +43,30 @@ const picture = (label, width, height, ...children) =>
 
 const tickText = (value) => number(value, 9);
 
-/** Axes around whatever `draw(x, y)` makes with the two scales. */
+/** Axes around whatever `draw(x, y)` makes with the two scales. `xText` gets a tick and the axis's span. */
 function plot(
   { title, xs, ys, xLabel, yLabel, xText = tickText, yText = tickText, xStep, width = 320, height = 160 },
   draw,
 ) {
   const [across, up] = [extent(xs), extent(ys)];
-  const left = Math.max(...ticks(up).map((tick) => textWidth(yText(tick), FONT))) + (yLabel ? 26 : 10);
+  const [xTick, yTick] = [(tick) => xText(tick, across[1] - across[0]), (tick) => yText(tick, up[1] - up[0])];
+  const left = Math.max(...ticks(up).map((tick) => textWidth(yTick(tick), FONT))) + (yLabel ? 26 : 10);
   const bottom = height - (xLabel ? 34 : 20);
   const [x, y] = [scale(across, [left, width - 14]), scale(up, [bottom, 8])];
   const crowded =
-    ticks(across, xStep).reduce((sum, tick) => sum + textWidth(xText(tick), FONT) + 12, 0) > width - left;
+    ticks(across, xStep).reduce((sum, tick) => sum + textWidth(xTick(tick), FONT) + 12, 0) > width - left;
   return picture(
     title,
     width,
     height,
     ticks(up).map((tick) => [
       s("line.rule", { x1: left, x2: width - 14, y1: y(tick), y2: y(tick) }),
-      s("text", { x: left - 6, y: y(tick) + 3.5, "text-anchor": "end" }, yText(tick)),
+      s("text", { x: left - 6, y: y(tick) + 3.5, "text-anchor": "end" }, yTick(tick)),
     ]),
     ticks(across, xStep).map(
       (tick, index) =>
         !(crowded && index % 2) &&
-        s("text", { x: x(tick), y: bottom + 15, "text-anchor": "middle" }, xText(tick)),
+        s("text", { x: x(tick), y: bottom + 15, "text-anchor": "middle" }, xTick(tick)),
     ),
     xLabel &&
       s(
@@ -138,7 +139,7 @@ export function barChart(title, labels, series) {
       "g",
       { transform: `translate(0 ${row * pitch})` },
       s("title", label),
-      s("text", { x: left - 8, y: pitch / 2 - 1, "text-anchor": "end" }, clip(label, left - 8, FONT)),
+      s("text", { x: left - 8, y: pitch / 2 - 1, "text-anchor": "end" }, clip(label, left - 8, FONT, labels)),
       series.map(({ shares, ink }, index) => [
         s("rect.dot", {
           class: `ink-${ink}`,
@@ -163,7 +164,11 @@ export function heatMap(title, names, matrix) {
   const [margin, side] = [110, 330 / names.length];
   const size = Math.min(10.5, side * 0.9);
   const label = (name, transform) =>
-    s("text", { transform, "text-anchor": "end", "font-size": size }, clip(name, margin - 8, `${size}px`));
+    s(
+      "text",
+      { transform, "text-anchor": "end", "font-size": size },
+      clip(name, margin - 8, `${size}px`, names),
+    );
   const cell = (value, row, column) =>
     s(
       "rect.cell",

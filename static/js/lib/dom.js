@@ -21,11 +21,24 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** Like `fill`, and the keyboard focus passes to the new element that has the same `data-key`. */
+/**
+ * Like `fill`, and the keyboard focus passes to the new element that has the same `data-key`.
+ * If that is gone, it passes to the one before, or to the region around.
+ */
 export function refill(element, ...children) {
-  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  const keyed = () => [...element.querySelectorAll("[data-key]")];
+  const focused = document.activeElement;
+  const index = keyed().indexOf(focused);
   fill(element, children);
-  if (key) $(`[data-key="${CSS.escape(key)}"]`, element)?.focus();
+  if (index < 0) return;
+  const same = keyed().find(({ dataset }) => dataset.key === focused.dataset.key);
+  const next =
+    same ??
+    keyed()
+      .slice(0, index || 1)
+      .at(-1) ??
+    element.closest("[tabindex]");
+  next?.focus({ preventScroll: !same });
 }
 
 const maker =

@@ -1,5 +1,7 @@
 // Numbers, dates and the product's terms as people read them.
 
+export const DAY = 86_400;
+
 const minus = (text) => text.replace("-", "−");
 const grouped = new Intl.NumberFormat("en", { maximumFractionDigits: 0, useGrouping: "min2" });
 
@@ -7,7 +9,7 @@ const grouped = new Intl.NumberFormat("en", { maximumFractionDigits: 0, useGroup
 export function number(value, digits = 3) {
   if (value == null) return "–";
   const size = Math.abs(value);
-  if (size && (size < 1e-4 || size >= 1e15)) return minus(value.toExponential(digits - 1));
+  if (size && (size < 1e-4 || size >= 1e15)) return minus(Number(value.toPrecision(digits)).toExponential());
   return minus(
     size >= 10 ** (digits - 1) || Number.isInteger(value)
       ? grouped.format(value)
@@ -44,11 +46,14 @@ export function valueAt(column, at) {
   return { date: iso.slice(0, 10), time: iso.slice(11, 19), datetime: iso.slice(0, 19) }[column.clock];
 }
 
-/** A number or an ISO date or time of a column, kept short. */
-export function brief(column, value, digits = 3) {
+/** A number, date or time of a column, kept short. On an axis of a known `span`, it has what varies along that. */
+export function brief(column, value, digits = 3, span = null) {
   if (value == null || !column.clock) return number(value, digits);
-  const iso = valueAt(column, position(value));
-  return column.clock === "time" ? iso.slice(0, 5) : iso.slice(0, 10);
+  const iso = valueAt({ clock: "datetime" }, position(value));
+  const [date, time] = [iso.slice(0, 10), iso.slice(11, span && span < 600 ? 19 : 16)];
+  if (column.clock !== "datetime") return { date, time }[column.clock];
+  if (span == null) return `${date} ${time}`;
+  return span > 5 * DAY ? date : span >= DAY ? `${date.slice(5)} ${time}` : time;
 }
 
 /** A name for a download. */
@@ -90,6 +95,8 @@ const TERMS = {
 /** The name of a score, search or node model. */
 export const term = (name) => TERMS[name] ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
+/** The letters of a name that are compared, which is more than fit any card. */
+const LONGEST = 400;
 const pen = document.createElement("canvas").getContext("2d");
 
 /** Load the page's font, which `clip` measures with. */
@@ -100,10 +107,36 @@ export function textWidth(text, font = "12px") {
   return pen.measureText(text).width;
 }
 
-/** Shorten text to a width, because SVG has no ellipsis of its own. */
-export function clip(text, width, font) {
+/** Where `letters` first differ from each of the `others` that begin with the same `shared` letters. */
+function forks(letters, others, shared) {
+  const start = letters.slice(0, shared).join("");
+  const fork = (other) => letters.findIndex((letter, index) => letter !== other[index]);
+  const found = others.filter((other) => other.startsWith(start)).map((other) => fork([...other]));
+  return [...new Set(found)].filter((index) => index > 0);
+}
+
+/** Shorten text to a width, because SVG has no ellipsis of its own. What tells it from the `others` is kept. */
+export function clip(text, width, font, others = []) {
   if (textWidth(text, font) <= width) return text;
-  const letters = [...text].slice(0, Math.ceil(width / 3));
-  while (letters.length && textWidth(`${letters.join("")}…`, font) > width) letters.pop();
-  return `${letters.join("")}…`;
+  const letters = [...text].slice(0, LONGEST);
+  /** The letters whose `rank` is under a limit, and the greatest limit at which they fit. */
+  function fit(rank) {
+    const ranks = letters.map((_, index) => rank(index));
+    for (let limit = Math.ceil(width / 3); ; limit--) {
+      const gap = (index) => (ranks[index - 1] >= limit ? "" : "…");
+      const short = letters.map((letter, index) => (ranks[index] < limit ? letter : gap(index))).join("");
+      if (limit <= 0 || textWidth(short, font) <= width) return [short, limit];
+    }
+  }
+  const [head, shared] = fit((index) => index);
+  const anchors = forks(letters, others, shared);
+  if (!anchors.length) return head;
+  // The start of the word that differs is kept too.
+  const distance = (index, anchor) =>
+    index >= anchor
+      ? index - anchor
+      : /[\s_]/.test(letters.slice(index, anchor).join(""))
+        ? Infinity
+        : anchor - index;
+  return fit((index) => Math.min(index, ...anchors.map((anchor) => distance(index, anchor))))[0];
 }

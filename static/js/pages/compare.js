@@ -1,4 +1,5 @@
-import { searchBox, underbar } from "../graph/tools.js";
+import { searchBox } from "../graph/search.js";
+import { underbar } from "../graph/tools.js";
 import { GraphView, nameCard } from "../graph/view.js";
 import { api, everything } from "../lib/api.js";
 import { fill, h, set } from "../lib/dom.js";

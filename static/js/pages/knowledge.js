@@ -1,18 +1,11 @@
+import { Inheritance } from "../learn/inheritance.js";
 import { Knowledge } from "../learn/knowledge.js";
 import { draft, Learner, usable } from "../learn/learner.js";
 import { api, everything } from "../lib/api.js";
 import { $, fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { button, empty, field, notice, select } from "../lib/ui.js";
+import { button, checkbox, empty, fold, notice, select } from "../lib/ui.js";
 import { networkPage } from "../workbench/frame.js";
-
-const USES = [
-  ["none", "Are searched for afresh"],
-  ["start", "Are where the search starts"],
-  ["required", "Are all kept, and more may be added"],
-  ["allowed", "Are the only ones allowed"],
-  ["exact", "Are kept exactly"],
-];
 
 async function chooseDataset(place) {
   const ready = (await everything("/datasets")).filter(({ status }) => status === "ready");
@@ -38,37 +31,61 @@ async function chooseDataset(place) {
   );
 }
 
+/** A box for each column. `skipped` holds the names of those that are not ticked. */
+function columnTicks(columns, skipped, changed) {
+  const tally = h("span.hint.grow");
+  const showTally = () => fill(tally, skipped.size > 0 && `${skipped.size} left out`);
+  const box = ({ name }) =>
+    checkbox(name, {
+      checked: !skipped.has(name),
+      "aria-label": `Learn from ${name}`,
+      onchange() {
+        if (!skipped.delete(name)) skipped.add(name);
+        showTally();
+        changed();
+      },
+    });
+  showTally();
+  return fold([h("span", "Columns"), tally], h("div.scroller.card.snug.stack.tight", columns.map(box)));
+}
+
 networkPage(async (place, network) => {
   const id = new URLSearchParams(location.search).get("dataset") ?? network.dataset;
   if (!id) return chooseDataset(place);
   const dataset = await api.get(`/datasets/${encodeURIComponent(id)}`);
   const options = draft() ?? network.options ?? {};
-  const columns = usable(dataset).filter(({ name }) => options.columns?.includes(name) ?? true);
+  const columns = usable(dataset);
+  const skipped = new Set(
+    columns.map(({ name }) => name).filter((name) => options.columns?.includes(name) === false),
+  );
   const knowledge = new Knowledge(options, network.arcs);
-  knowledge.use = network.source === "imported" ? "start" : "none";
+  const inheritance = new Inheritance(network, knowledge, options);
   [place.hidden, $("#bench").hidden] = [true, false];
   const learner = new Learner({
     dataset,
-    options,
+    options: inheritance.options,
     knowledge,
-    columns: () => columns,
-    partial: () => columns.length < usable(dataset).length,
+    inheritance,
+    columns: () => columns.filter(({ name }) => !skipped.has(name)),
+    partial: () => skipped.size > 0,
   });
-  const absent = network.nodes.map(({ name }) => name).filter((name) => !learner.editor.names.has(name));
+  const absent = network.nodes
+    .map(({ name }) => name)
+    .filter((name) => !learner.editor.names.has(name) && !columns.some((column) => column.name === name));
   fill(
     $("#inherit"),
-    field(
-      "This network's arcs",
-      select(USES, knowledge.use, { onchange: ({ target }) => (knowledge.use = target.value) }),
-    ),
+    inheritance.element,
     absent.length > 0 &&
       notice(
         `${dataset.name} has no column for ${count(absent.length, "node")}, whose arcs are left out: ${absent.slice(0, 8).join(", ")}.`,
         "caution",
       ),
   );
-  learner.form.elements.name.value = `${network.name.slice(0, 190)}, revised`;
+  fill(
+    $("#columns"),
+    columnTicks(columns, skipped, () => learner.editor.draw()),
+  );
   $("#bench").prepend(learner.editor.stage);
-  learner.editor.draw(false);
+  learner.editor.draw();
   learner.check();
 });

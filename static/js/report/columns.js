@@ -27,8 +27,8 @@ export function columnFit(fit, node) {
   const chart = () =>
     fit.kind === "categorical"
       ? bars(fit)
-      : qqChart(`Real against synthetic quantiles of ${fit.name}`, fit.real, fit.synthetic, (at) =>
-          brief(node, at, 7),
+      : qqChart(`Real against synthetic quantiles of ${fit.name}`, fit.real, fit.synthetic, (at, span) =>
+          brief(node, at, 7, span),
         );
   return [fit.real.length > 0 && chart(), h("p.hint.foot", `Distance ${fixed(fit.distance, 3)}.`, blanks)];
 }

@@ -1,10 +1,12 @@
 // The workbench: a network's cards, the scenario that they answer, and the panel beside them.
 
-import { searchBox, strengthSlider, underbar } from "../graph/tools.js";
+import { searchBox } from "../graph/search.js";
+import { strengthSlider, underbar } from "../graph/tools.js";
 import { GraphView } from "../graph/view.js";
 import { api } from "../lib/api.js";
 import { $, fill, h, refill, set } from "../lib/dom.js";
 import { button, iconButton, notice, section, segments, toast } from "../lib/ui.js";
+import { address } from "./address.js";
 import { arcTitle } from "./arcs.js";
 import { compactCard, fullCard } from "./cards.js";
 import { openDirections, rangeOf } from "./directions.js";
@@ -23,25 +25,28 @@ const HINTS = {
 };
 
 export class Bench {
-  mode = "evidence";
-  /** The scenario that the cards show, and the one that was last asked for. */
-  scenario = new Scenario();
-  wanted = this.scenario;
+  /** The scenario that the cards show. It lags behind that of the address while an answer is on its way. */
+  answered = new Scenario();
+  /** If the scenario of the address has no answer: {scenario, message}. */
+  refusal = null;
   #panel = null;
   #request = null;
 
   chooser = {
-    state: (node, state, several) => this.ask(this.wanted.toggle(node, this.mode, state, several)),
+    state: (node, state, several) => this.ask(address.scenario.toggle(node, this.mode, state, several)),
     value: (node, value) => {
       if (this.mode === "do" && isRange(value)) {
         this.#paint();
         return toast("An intervention sets one value. Switch to Observe for a range.");
       }
-      this.ask(
-        value == null ? this.wanted.without(node.name) : this.wanted.with(node.name, this.mode, value),
-      );
+      const { scenario } = address;
+      this.ask(value == null ? scenario.without(node.name) : scenario.with(node.name, this.mode, value));
     },
   };
+
+  get mode() {
+    return address.get("mode") === "do" ? "do" : "evidence";
+  }
 
   /** `prior` is the answer without evidence. */
   constructor(place, network, prior) {
@@ -70,10 +75,14 @@ export class Bench {
         ["compact", "Compact"],
       ],
       "full",
-      (size) => this.#draw(size),
+      (cards) => {
+        address.set({ cards });
+        this.#draw();
+      },
     );
-    this.slider = strengthSlider(this.view, network);
-    const modes = segments(
+    this.slider = strengthSlider(this.view, network, address.get("hide"));
+    this.slider?.addEventListener("change", ({ target }) => address.set({ hide: target.value }));
+    this.modes = segments(
       "What a click does",
       [
         ["evidence", "Observe", "eye"],
@@ -95,7 +104,7 @@ export class Bench {
           "div.stage",
           h(
             "div.toolbar",
-            modes,
+            this.modes,
             searchBox(this.view, () => [...this.nodes.keys()], this.open),
             this.slider,
             this.size,
@@ -128,42 +137,56 @@ export class Bench {
 
   /** Show what the address asks for, or else the outcome. */
   async start() {
-    const query = new URLSearchParams(location.search);
-    let scenario = this.scenario;
     try {
-      scenario = Scenario.fromAddress();
+      if (address.scenario.body.do && !address.get("mode")) address.set({ mode: "do" });
     } catch {
+      address.set(new Scenario().query);
       toast("The scenario in this address is damaged, so it is left out.", "error");
     }
-    this.focusOn(this.nodes.has(query.get("focus")) ? query.get("focus") : null);
-    const node = query.get("node") ?? (query.has("focus") ? null : this.network.options?.outcome);
-    if (this.nodes.has(node)) this.open(node);
-    if (scenario.size) await this.ask(scenario);
+    const [focus, node] = [address.get("focus"), address.get("node")];
+    $(`[value=${this.mode}]`, this.modes).checked = true;
+    this.focusOn(this.nodes.has(focus) ? focus : null);
+    const opened = node ?? (focus == null ? this.network.options?.outcome : null);
+    if (this.nodes.has(opened)) this.open(opened);
+    addEventListener("popstate", () => {
+      address.keepView();
+      this.#follow();
+    });
+    await this.#follow();
   }
 
-  /** Ask about a scenario. If it has no answer, the cards stay as they are. */
+  /** Go on to a scenario. A step from one that has an answer to one that has none is undone. */
   async ask(scenario) {
+    if (scenario.equals(address.scenario)) return this.#follow();
+    fill($("#toasts"));
+    address.push(scenario);
+    await this.#follow(!this.refusal);
+  }
+
+  /** Answer the scenario of the address. If that is refused, go back with `undo`, or else show the refusal. */
+  async #follow(undo = false) {
     this.#request?.abort();
     const { signal } = (this.#request = new AbortController());
-    this.wanted = scenario;
+    const { scenario } = address;
     set(this.view.element, { "aria-busy": "true" });
-    fill($("#toasts"));
     try {
-      this.answer = scenario.size
-        ? await api.post(`/networks/${this.network.id}/query`, { title: "Ask", json: scenario.body, signal })
-        : this.prior;
-      this.scenario = scenario;
-    } catch (error) {
+      if (!scenario.equals(this.answered)) this.answer = await this.#query(scenario, signal);
+      [this.answered, this.refusal] = [scenario, null];
+    } catch ({ message }) {
       if (signal.aborted) return;
-      this.wanted = this.scenario;
-      toast(error.message, "error");
+      if (undo) {
+        addEventListener("popstate", () => toast(message, "error"), { once: true });
+        return history.back();
+      }
+      [this.answer, this.answered, this.refusal] = [this.prior, new Scenario(), { scenario, message }];
     }
     set(this.view.element, { "aria-busy": null });
     this.#paint();
   }
 
-  clear() {
-    this.ask(new Scenario());
+  #query({ size, body }, signal) {
+    const request = { title: "Ask", json: body, signal };
+    return size ? api.post(`/networks/${this.network.id}/query`, request) : this.prior;
   }
 
   /** Show a node in the panel, or with null the overview. From the keyboard, the focus follows. */
@@ -171,6 +194,7 @@ export class Bench {
     const before = this.view.selected;
     if (name != null && !this.view.cards.has(name)) this.focusOn(name);
     this.view.select(name);
+    address.set({ node: name });
     this.#panel = name == null ? null : nodePanel(this.nodes.get(name), this);
     fill(this.parts.top, this.#panel?.top);
     fill(this.parts.rest, this.#panel?.rest);
@@ -183,19 +207,22 @@ export class Bench {
   /** Draw only a node with its parents and children, or with null the whole network. */
   focusOn(name) {
     this.view.centre = name;
+    address.set({ focus: name, ...(name !== address.get("focus") && { cards: null }) });
     this.slider?.toggleAttribute("hidden", name != null);
     const back = button("Show the whole network", () => this.focusOn(null), { class: "link" });
     fill(this.parts.banner, name != null && [h("strong", name), " and its neighbours. ", back]);
     this.#draw();
   }
 
-  #draw(size) {
+  #draw() {
     const { arcs, nodes } = this.network;
     const { centre } = this.view;
     const drawn = arcs.filter((arc) => centre == null || arc.from === centre || arc.to === centre);
     const near = new Set([centre, ...drawn.flatMap((arc) => [arc.from, arc.to])]);
     const shown = nodes.filter((node) => centre == null || near.has(node.name));
-    size ??= shown.length > MOST_FULL_CARDS ? "compact" : "full";
+    const fitting = shown.length > MOST_FULL_CARDS ? "compact" : "full";
+    const size = ["full", "compact"].find((size) => size === address.get("cards")) ?? fitting;
+    this.view.memory = `places ${JSON.stringify([this.network.id, centre, size])}`;
     $(`[value=${size}]`, this.size).checked = true;
     const cards = shown.map((node) => (size === "full" ? fullCard(node, this.chooser) : compactCard(node)));
     this.view.show(
@@ -211,7 +238,7 @@ export class Bench {
   }
 
   #setMode(mode) {
-    this.mode = mode;
+    address.set({ mode });
     this.#hint();
     const warn =
       mode === "do" && this.network.source === "learned" && !localStorage.getItem("causal-warning");
@@ -230,26 +257,22 @@ export class Bench {
   #reading(name) {
     return [
       { ...this.answer.marginals[name], range: rangeOf(this.answer, name) },
-      this.scenario.size ? this.prior.marginals[name] : null,
-      this.scenario.get(name),
+      this.answered.size ? this.prior.marginals[name] : null,
+      this.answered.get(name),
     ];
   }
 
   #paint() {
     for (const card of this.view.cards.values()) card.update(...this.#reading(card.name));
-    this.view.cutArcs((name) => this.scenario.get(name)?.mode === "do");
+    this.view.cutArcs((name) => this.answered.get(name)?.mode === "do");
     refill(this.parts.summary, scenarioSummary(this, this.parts.directions));
-    fill(this.parts.movers, this.scenario.size > 0 && movers(this));
+    fill(this.parts.movers, this.answered.size > 0 && movers(this));
     this.#paintPanel();
   }
 
   #paintPanel() {
     this.#panel?.update(...this.#reading(this.view.selected));
     fill(this.parts.directions, openDirections(this));
-    this.parts.hint.hidden = this.scenario.size > 0 || this.#panel != null;
-    const query = this.scenario.query;
-    if (this.view.centre != null) query.set("focus", this.view.centre);
-    if (this.view.selected != null) query.set("node", this.view.selected);
-    history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
+    this.parts.hint.hidden = this.answered.size > 0 || this.refusal != null || this.#panel != null;
   }
 }

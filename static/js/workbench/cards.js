@@ -29,8 +29,7 @@ export function fullCard(node, chooser) {
   card.update = (marginal, prior, finding) => {
     tint(card.element, finding);
     const text = TAGS[finding?.mode] ?? (node.hidden ? "Hidden" : "");
-    if (text !== tag.textContent)
-      card.title.textContent = clip(node.name, WIDTH - (text ? 78 : 22), "600 13px");
+    if (text !== tag.textContent) card.entitle(text ? 56 : 0);
     tag.textContent = text;
     gauge.update(marginal, prior, finding);
   };
@@ -57,10 +56,10 @@ export function compactCard(node) {
         Math.min(1, scale([edges[0], edges.at(-1)].map(position), [0, 1])(position(of.mean ?? edges[0]))),
       );
     };
-    const text = finding ? findingText(node, finding) : (top ?? summaryText(node, marginal));
+    const text = finding ? findingText(finding) : (top ?? summaryText(node, marginal));
     const ends = shares && (marginal.range?.probabilities[top] ?? [shares[top], shares[top]]);
     figure.textContent = finding ? TAGS[finding.mode].toLowerCase() : ends ? shareText(...ends) : "";
-    label.textContent = clip(text, inner - textWidth(` ${figure.textContent}`, "11px"), "11px");
+    label.textContent = clip(text, inner - textWidth(` ${figure.textContent}`, "11px"), "11px", node.states);
     set(meter, { width: inner * level(marginal) });
     const before = level(prior ?? marginal);
     set(tick, { x: 11.25 + inner * before, display: Math.abs(before - level(marginal)) < 0.005 && "none" });

@@ -3,11 +3,10 @@
 import { Knowledge } from "../learn/knowledge.js";
 import { api } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { brief, number, percent, position } from "../lib/format.js";
+import { brief, DAY, number, percent, position } from "../lib/format.js";
 import { action, button, facts, fold } from "../lib/ui.js";
 
 const [RANGES, QUESTIONS] = [4, 3];
-const DAY = 86_400;
 
 /** `ranges` has only some of the nodes, whose names may be those of any object's properties. */
 export const rangeOf = ({ ranges }, name) => (Object.hasOwn(ranges, name) ? ranges[name] : null);
@@ -33,10 +32,12 @@ function widest(node, { probabilities, mean, error }, { sd }) {
 async function learnAgain(network, from, to) {
   const knowledge = new Knowledge(network.options);
   knowledge.reverse(to, from);
-  const { constraints } = knowledge.options(new Set());
+  const { start, ...constraints } = knowledge.options.constraints;
   const name = `${network.name.replace(/, revised$/, "").slice(0, 190)}, revised`;
   const { options, dataset, has_report: report } = network;
-  const json = { ...options, constraints, name, dataset, report };
+  // Earlier start arcs could clash with the new one. This network's own give way to it.
+  const origin = start && { graph_from: { network: network.id, use: "start" } };
+  const json = { ...options, constraints, name, dataset, report, ...origin };
   const { id } = await api.post("/networks", { title: "Learn again", json });
   location.assign(`/networks/${id}${location.search}`);
 }
@@ -53,7 +54,7 @@ function questions(network, arcs) {
     }));
   const choice = (from, to) =>
     button(
-      h("span.clip", from),
+      from,
       action(() => once(from, to)),
       { "aria-label": `${from} comes before ${to}`, title: `${from} comes before ${to}` },
     );
@@ -67,7 +68,7 @@ function questions(network, arcs) {
 }
 
 /** The open node comes first, or else the outcome. */
-export function openDirections({ network, nodes, scenario, answer, prior, view }) {
+export function openDirections({ network, nodes, answered, answer, prior, view }) {
   if (!answer.unsettled_arcs.length) return [];
   const first = [view.selected, network.options?.outcome].find((name) => rangeOf(answer, name));
   const ranges = Object.entries(answer.ranges)
@@ -79,7 +80,7 @@ export function openDirections({ network, nodes, scenario, answer, prior, view }
     [text, " ", noise && h("span.muted.unbroken", `± ${noise}`)],
   ];
   const direct = ({ from, to }) =>
-    [from, to].every((name) => name === first || scenario.get(name)?.mode === "do");
+    [from, to].every((name) => name === first || answered.get(name)?.mode === "do");
   return [
     ranges.length > 0 && [
       h("h3", "Over the plausible directions"),

@@ -8,7 +8,7 @@ import { facts, field, fold, notice, select, table } from "../lib/ui.js";
 import { NOT_APPLICABLE } from "./scenario.js";
 
 const [MOST_LINES, STACKED, PAGE_ROWS] = [6, 4, 100];
-/** With more states than this, a table shows one configuration at a time, with a row for each state. */
+/** The most columns of a table that may scroll sideways. */
 const MOST_COLUMNS = 60;
 
 const figure = (text) => h("td.number", text);
@@ -90,39 +90,58 @@ function equation(node, { intercept, coefficients, sd }) {
 const heat = (share) => h("td.number.heat", { vars: { share } }, percent(share));
 
 /** One configuration, with a row for each state. Of many states, the likeliest come first. */
-function stateTable(title, { states }, { given, probabilities }) {
+function stateTable(title, { name, states }, { given, probabilities }) {
   const listed =
     states.length > MOST_COLUMNS ? states.toSorted((a, b) => probabilities[b] - probabilities[a]) : states;
   return [
     condition(given) && h("p", `If ${condition(given)}`),
-    pagedTable(title, ["State", "Probability"], "state", listed, (state) => [
-      state,
+    pagedTable(title, [name, "Probability"], "state", listed, (state) => [
+      h("td.wrapping", state),
       heat(probabilities[state]),
     ]),
   ];
 }
 
-function configurationTable(title, node, rows) {
+/** The states stand under the node's name. Parents that do not fit beside them get a line above each row. */
+function configurationTable(title, node, rows, columns) {
   const parents = Object.keys(rows[0].given);
-  if (!parents.length || node.states.length > MOST_COLUMNS) return stateTable(title, node, rows[0]);
-  // Many parents would push the probabilities out of a narrow panel.
-  const ordered = (given, shares) => (parents.length > 2 ? [...shares, ...given] : [...given, ...shares]);
-  return table(
-    title,
-    ordered(parents, node.states),
-    rows.map(({ given, probabilities }) =>
-      ordered(
-        parents.map((parent) => given[parent]),
-        node.states.map((state) => heat(probabilities[state])),
-      ),
+  if (!parents.length || node.states.length > columns) return stateTable(title, node, rows[0]);
+  const colspan = node.states.length;
+  const beside = colspan + 1.5 * parents.length <= columns ? parents : [];
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      beside.map((parent) => h("th", { scope: "col", rowspan: 2 }, parent)),
+      h("th.child", { scope: "colgroup", colspan }, node.name),
     ),
+    h(
+      "tr",
+      node.states.map((state) => h("th.number", { scope: "col" }, state)),
+    ),
+  );
+  const lines = ({ given, probabilities }) => [
+    !beside.length && h("tr", h("td.hint", { colspan }, `If ${condition(given)}`)),
+    h(
+      "tr",
+      beside.map((parent) => h("td", given[parent])),
+      node.states.map((state) => heat(probabilities[state])),
+    ),
+  ];
+  return h(
+    "div.scroller",
+    { tabindex: 0, role: "group", "aria-label": title },
+    h("table.probabilities", head, h("tbody", rows.map(lines))),
   );
 }
 
-/** `rows` are the first of `total`, and `fetchRows(offset, limit)` gives any others. */
-function probabilityTable(title, node, rows, total = rows.length, fetchRows = null) {
-  const draw = (page) => configurationTable(title, node, page);
-  return pager("configuration", total, node.states.length > MOST_COLUMNS ? 1 : PAGE_ROWS, (start, stop) =>
+/**
+ * `rows` are the first of `total`, and `fetchRows(offset, limit)` gives any others.
+ * With more states than `columns`, one configuration is shown at a time.
+ */
+function probabilityTable(title, node, rows, columns, total = rows.length, fetchRows = null) {
+  const draw = (page) => configurationTable(title, node, page, columns);
+  return pager("configuration", total, node.states.length > columns ? 1 : PAGE_ROWS, (start, stop) =>
     stop <= rows.length ? draw(rows.slice(start, stop)) : fetchRows(start, stop - start).then(draw),
   );
 }
@@ -146,7 +165,7 @@ function coefficientTable([reference, ...states]) {
 }
 
 /** Without `fetchRows`, a table ends with the rows that `model` holds. */
-function parameters(node, model, fetchRows) {
+function parameters(node, model, columns, fetchRows) {
   const rows = model.table ?? model.equations ?? model.mixtures ?? [];
   const reached = model.table && fetchRows ? model.configurations : rows.length;
   const component = (part, index) =>
@@ -159,7 +178,7 @@ function parameters(node, model, fetchRows) {
     model.summary && h("p.hint", model.summary),
     "value" in model && h("p.equation", h("var", node.name), ` = ${model.value}`),
     model.formula && h("p.equation", model.formula),
-    model.table?.length > 0 && probabilityTable("Probability table", node, rows, reached, fetchRows),
+    model.table?.length > 0 && probabilityTable("Probability table", node, rows, columns, reached, fetchRows),
     model.equations && [
       byConfiguration(rows, (row) => equation(node, row), STACKED),
       h("p.hint", "± is the standard deviation around the line."),
@@ -190,13 +209,14 @@ function parameters(node, model, fetchRows) {
         parameters(
           { name: node.name, states: Object.keys(model.applies.table?.[0]?.probabilities ?? {}) },
           model.applies,
+          columns,
         ),
       ),
   ];
 }
 
 /** The response to a parent that has states. */
-function responseTable(node, parent, curve, title) {
+function responseTable(node, parent, curve, title, columns) {
   const shares = (index) =>
     Object.fromEntries(node.states.map((state) => [state, curve.probabilities[state][index]]));
   const summary = (index) => ["mean", "low", "high"].map((key) => figure(brief(node, curve[key][index])));
@@ -205,6 +225,7 @@ function responseTable(node, parent, curve, title) {
         title,
         node,
         curve.x.map((state, index) => ({ given: { [parent.name]: state }, probabilities: shares(index) })),
+        columns,
       )
     : pagedTable(title, [parent.name, "Mean", "5%", "95%"], "state", [...curve.x.keys()], (index) => [
         curve.x[index],
@@ -213,12 +234,13 @@ function responseTable(node, parent, curve, title) {
   return h("figure.stack.tight", h("figcaption", title), grid);
 }
 
-function response(node, parent, curve) {
+function response(node, parent, curve, columns) {
   const scope = node.not_applicable && !curve.probabilities ? ", if it applies," : "";
   const title = `${node.name}${scope} as ${parent.name} changes`;
   if (!curve.x.length) return h("p.hint", `${parent.name} never has a value.`);
-  if (parent.kind === "categorical") return responseTable(node, parent, curve, title);
-  const across = { title, x: curve.x.map(position), xLabel: parent.name, xText: (x) => brief(parent, x, 7) };
+  if (parent.kind === "categorical") return responseTable(node, parent, curve, title, columns);
+  const tick = (column) => (at, span) => brief(column, at, 7, span);
+  const across = { title, x: curve.x.map(position), xLabel: parent.name, xText: tick(parent) };
   if (curve.probabilities) {
     const peak = (state) => Math.max(...curve.probabilities[state]);
     const top = node.states.toSorted((a, b) => peak(b) - peak(a)).slice(0, MOST_LINES);
@@ -230,7 +252,7 @@ function response(node, parent, curve) {
   }
   const [y, low, high] = [curve.mean, curve.low, curve.high].map((line) => line.map(position));
   return [
-    lineChart({ ...across, series: [{ y, low, high }], yText: (at) => brief(node, at, 7) }),
+    lineChart({ ...across, series: [{ y, low, high }], yText: tick(node) }),
     h("p.hint", "The mean, and the band that holds 90% of values."),
   ];
 }
@@ -249,8 +271,8 @@ function responseNote(node, parent, curve) {
   );
 }
 
-/** `model` is the API's description of `node`, and `nodes` maps names to nodes. */
-export function distribution(node, model, nodes) {
+/** `model` is the API's description of `node`, and `nodes` maps names to nodes. A table has room for `columns`. */
+export function distribution(node, model, nodes, columns = MOST_COLUMNS) {
   // A table with one parent is its own response curve.
   const curves = model.table && model.parents.length < 2 ? [] : model.curves;
   const fetchRows = async (offset, limit) => {
@@ -258,13 +280,15 @@ export function distribution(node, model, nodes) {
     return (await api.get(`/networks/${pageData().id}/cpds`, { query })).nodes[0].table;
   };
   return [
-    parameters(node, model, fetchRows),
+    parameters(node, model, columns, fetchRows),
     curves.length > 0 &&
       picker(
         "Response to",
         curves.map(({ parent }) => parent),
         (index) =>
-          [response, responseNote].map((part) => part(node, nodes.get(curves[index].parent), curves[index])),
+          [response, responseNote].map((part) =>
+            part(node, nodes.get(curves[index].parent), curves[index], columns),
+          ),
       ),
   ];
 }

@@ -25,13 +25,20 @@ export const TABLE_FORMATS = [
 ];
 const PREVIEW_ROWS = 10;
 
+/** Aborts when the dialog of a form is closed, as by Cancel. */
+function untilClosed(form) {
+  const stop = new AbortController();
+  form.closest("dialog").addEventListener("close", () => stop.abort());
+  return stop.signal;
+}
+
 export function sampleDialog(network, scenario) {
   const path = `/networks/${network.id}/samples`;
   const [preview, cautions] = [h("div.stack"), h("div.stack")];
   const nodes = new Map(network.nodes.map((node) => [node.name, node]));
   const given = [...scenario.findings].map(
     ([name, finding]) =>
-      `${name} ${finding.mode === "do" ? "set to" : "observed as"} ${findingText(nodes.get(name), finding)}`,
+      `${name} ${finding.mode === "do" ? "set to" : "observed as"} ${findingText(finding)}`,
   );
   const request = () => {
     const { rows, seed, format, blanks, escape } = Object.fromEntries(new FormData(form));
@@ -101,6 +108,7 @@ export function sampleDialog(network, scenario) {
         title: "Sample",
         json,
         output: fileName(`${network.name}-samples`, json.format),
+        signal: untilClosed(form),
       });
       toast(`Downloaded ${count(json.rows, "row")}, with seed ${headers.get("X-Seed")}.`);
     },
@@ -149,7 +157,7 @@ export function exportDialog(network) {
     confirm: "Download",
     async submit({ format }) {
       const output = fileName(network.name, formats[format][1].slice(1));
-      await download("GET", path, { title: "Export", query: { format }, output });
+      await download("GET", path, { title: "Export", query: { format }, output, signal: untilClosed(form) });
     },
   });
 }

@@ -5,8 +5,8 @@ import { $, fill, h, pageData } from "../lib/dom.js";
 import { count, fontReady } from "../lib/format.js";
 import { action, button, empty } from "../lib/ui.js";
 import { failure, follow, manage } from "../lib/work.js";
+import { address } from "./address.js";
 import { exportDialog, sampleDialog } from "./downloads.js";
-import { Scenario } from "./scenario.js";
 
 function describe(network) {
   const origin =
@@ -23,6 +23,10 @@ function describe(network) {
 /** Call `show(place, network)` once the page's network is ready, or say why it is not. */
 export async function networkPage(show) {
   const [place, path] = [$("#content"), `/networks/${pageData().id}`];
+  const explore = $(".tabs a");
+  // The way back to Explore leads to what was last chosen there. On that page it has nowhere to go.
+  if (explore.ariaCurrent) explore.onclick = (event) => event.preventDefault();
+  else explore.search = address.last;
   try {
     const [network] = await Promise.all([api.get(path), fontReady()]);
     const doing = network.source === "imported" ? "Importing" : "Learning";
@@ -35,7 +39,7 @@ export async function networkPage(show) {
       return fill(place, failure(network, doing, h("a.button", { href }, label)));
     }
     describe(network);
-    $("#sample").onclick = action(() => sampleDialog(network, Scenario.fromAddress()));
+    $("#sample").onclick = action(() => sampleDialog(network, address.scenario));
     $("#export").onclick = () => exportDialog(network);
     $("#sample").disabled = $("#export").disabled = false;
     await show(place, network);

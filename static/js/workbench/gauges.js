@@ -15,7 +15,7 @@ const FEW_BINS = 16;
 /** A probability, or its range in little room. */
 export const shareText = (low, high) => span([low, high], percent).replace("% to ", "–");
 
-function stateRow(index, width, choose) {
+function stateRow(states, index, width, choose) {
   const shape = { x: 0, y: 0, height: PITCH - 3, rx: 4 };
   const [bar, ghost] = [s("rect.fill", shape), s("rect.ghost", { y: PITCH - 5, height: 2, rx: 1 })];
   const band = s("rect.band", shape);
@@ -50,7 +50,7 @@ function stateRow(index, width, choose) {
   const update = (state, share, before, chosen, [low, high] = [share, share]) => {
     const text = shareText(low, high);
     const ranged = text !== percent(low);
-    label.textContent = clip(state, width - (ranged ? 94 : 62), "600 12px");
+    label.textContent = clip(state, width - (ranged ? 94 : 62), "600 12px", states);
     shown = state;
     figure.textContent = text;
     title.textContent = [
@@ -72,7 +72,9 @@ function stateRow(index, width, choose) {
 /** Of more than `most` states, those are shown that are chosen or likeliest, before or after. */
 export function stateGauge(node, width, most, choose) {
   const size = node.states.length > most ? most - 1 : node.states.length;
-  const rows = Array.from({ length: size }, (_, index) => stateRow(index, width - 2 * PAD, choose));
+  const rows = Array.from({ length: size }, (_, index) =>
+    stateRow(node.states, index, width - 2 * PAD, choose),
+  );
   const rest = size < node.states.length && s("text.soft", { x: PAD + 6, y: size * PITCH + 12 });
   function update({ probabilities, range }, prior, finding) {
     const chosen = statesOf(node, finding);
@@ -105,10 +107,11 @@ export function stateGauge(node, width, most, choose) {
   };
 }
 
-export function summaryText(node, { mean, sd, range }) {
-  if (range?.mean[0] != null) return `mean ${span(range.mean, (end) => brief(node, end))}`;
+export function summaryText(node, { mean, sd, range, histogram: { edges } }) {
+  const short = (value) => brief(node, value, 3, position(edges.at(-1)) - position(edges[0]));
+  if (range?.mean[0] != null) return `mean ${span(range.mean, short)}`;
   if (mean == null) return NOT_APPLICABLE;
-  if (node.clock) return `around ${brief(node, mean)}`;
+  if (node.clock) return `around ${short(mean)}`;
   // Both end at the second digit of the spread.
   const decimals = 1 - Math.floor(Math.log10(sd));
   const text = (value) =>
@@ -130,7 +133,7 @@ export function densityGauge(node, width, height, choose) {
     s("text.soft.end", { x: right, y: height - 4 }),
   ];
   const pad = s("rect.pad", { x: left, y: top, width: right - left, height: floor - top + 4 });
-  let ends = [0, 1];
+  let [ends, given] = [[0, 1], null];
 
   /** No more digits than a pointer can tell apart. */
   function round(at) {
@@ -151,6 +154,12 @@ export function densityGauge(node, width, height, choose) {
     set(mark, { x: Math.min(from, to), width: Math.max(1, Math.abs(to - from)), display: null });
   }
 
+  function markGiven() {
+    if (given == null || given === NOT_APPLICABLE) return set(mark, { display: "none" });
+    const { min, max } = isRange(given) ? given : { min: given, max: given };
+    markBetween(position(min ?? ends[0]), position(max ?? ends[1]));
+  }
+
   function onpointerdown(start) {
     if (start.button) return;
     start.stopPropagation();
@@ -159,7 +168,7 @@ export function densityGauge(node, width, height, choose) {
       start,
       (event) => markBetween(first, valueUnder(event)),
       (event, dragged) => {
-        if (event.type === "pointercancel") return;
+        if (event.type === "pointercancel") return markGiven();
         const [min, max] = [first, valueUnder(event)].sort((a, b) => a - b).map((at) => valueAt(node, at));
         choose(dragged && min !== max ? { min, max } : valueAt(node, first));
       },
@@ -192,11 +201,8 @@ export function densityGauge(node, width, height, choose) {
     };
     set(area, { points: outline(now) });
     set(ghost, { points: outline(before) });
-    set(mark, { display: "none" });
-    if (isRange(finding?.value))
-      markBetween(position(finding.value.min ?? ends[0]), position(finding.value.max ?? ends[1]));
-    else if (point && finding.value !== NOT_APPLICABLE)
-      markBetween(position(finding.value), position(finding.value));
+    given = finding?.value;
+    markGiven();
     const [least, most] = marginal.range?.not_applicable ?? Array(2).fill(marginal.not_applicable);
     absent.textContent = least < 1 - 1e-9 && most > 0 ? `${shareText(least, most)} n/a` : "";
     summary.textContent = clip(
@@ -205,7 +211,7 @@ export function densityGauge(node, width, height, choose) {
     );
     // The edges of a rounded column lie half a step outside its values.
     [low.textContent, high.textContent] = [ends[0] + node.step / 2, ends[1] - node.step / 2].map((end) =>
-      brief(node, round(end), 7),
+      brief(node, round(end), 7, ends[1] - ends[0]),
     );
   }
 

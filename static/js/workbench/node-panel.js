@@ -12,6 +12,8 @@ import { distribution } from "./distribution.js";
 import { isRange, NOT_APPLICABLE } from "./scenario.js";
 
 const WIDTH = 336;
+/** The columns of probabilities that fit side by side in the panel. */
+const COLUMNS = 5;
 const INPUT_TYPES = { date: "date", time: "time", datetime: "datetime-local" };
 
 /** Small counts and ratings are labels, but take a range as numbers do. */
@@ -33,16 +35,11 @@ function valueForm(node, chooser) {
   const element = h(
     "form.stack",
     { onsubmit },
-    h(
-      "div",
-      { class: node.clock ? "stack" : "values" },
-      !labels && field("Value", value),
-      field("At least", min),
-      field("At most", max),
-      h("button", "Apply"),
-    ),
+    !labels && field("Value", value),
+    h("div", { class: node.clock ? "stack" : "pair" }, field("At least", min), field("At most", max)),
     h(
       "div.row",
+      h("button", "Apply"),
       !labels && node.not_applicable && button("Not applicable", () => chooser.value(node, NOT_APPLICABLE)),
     ),
   );
@@ -96,7 +93,7 @@ async function showModel(place, network, node, nodes) {
         h("span.hint", count(model.parameters, "parameter")),
         iconButton("fit", "Enlarge", enlarge),
       ),
-      distribution(node, model, nodes),
+      distribution(node, model, nodes, COLUMNS),
     );
   } catch (error) {
     fill(place, notice(error.message, "error"));

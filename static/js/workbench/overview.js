@@ -4,9 +4,10 @@ import { lineChart } from "../lib/charts.js";
 import { h, icon } from "../lib/dom.js";
 import { count, fixed, number, percent, term } from "../lib/format.js";
 import { button, facts, fold, iconButton, notes, notice, section } from "../lib/ui.js";
+import { address } from "./address.js";
 import { arcKey, arcTable } from "./arcs.js";
 import { sampleDialog } from "./downloads.js";
-import { findingText } from "./scenario.js";
+import { findingText, Scenario } from "./scenario.js";
 
 const MOVERS = 6;
 
@@ -23,25 +24,30 @@ function method(answer) {
     : `${how} The evidence has a probability of ${chance < 0.001 ? number(chance, 2) : percent(chance)}.`;
 }
 
+/** The findings that were asked about, with the answer's notes or the reason why there is none. */
 export function scenarioSummary(bench, directions) {
-  const { scenario, answer, nodes } = bench;
+  const { answer, refusal } = bench;
+  const scenario = refusal?.scenario ?? bench.answered;
   if (!scenario.size) return [];
   const line = ([name, finding]) =>
     h(
       "li",
       h("span.badge", { class: finding.mode }, finding.mode === "do" ? "Set" : "Observed"),
-      h("span.grow", h("strong", name), " ", h("span.unbroken", findingText(nodes.get(name), finding))),
-      iconButton("close", `Retract ${name}`, () => bench.ask(bench.wanted.without(name))),
+      h("span.grow", h("strong", name), " ", h("span.unbroken", findingText(finding))),
+      iconButton("close", `Retract ${name}`, () => bench.ask(address.scenario.without(name))),
     );
+  const sample = () => sampleDialog(bench.network, address.scenario);
   return [
     h("ul.rules", [...scenario.findings].map(line)),
-    h("p.hint", method(answer), " Grey lines show how things were before."),
+    refusal
+      ? notice(`${refusal.message} The cards show none of these findings.`, "error")
+      : h("p.hint", method(answer), " Grey lines show how things were before."),
     directions,
     answer.notes.map((note) => notice(note, "caution")),
     h(
       "div.row",
-      button([icon("download"), "Sample this scenario"], () => sampleDialog(bench.network, scenario)),
-      button("Clear", () => bench.clear(), { class: "quiet" }),
+      !refusal && button([icon("download"), "Sample this scenario"], sample, { "data-key": "sample" }),
+      button("Clear", () => bench.ask(new Scenario()), { class: "quiet", "data-key": "clear" }),
     ),
   ];
 }
@@ -65,9 +71,9 @@ function shift({ probabilities, histogram, not_applicable }, prior) {
 }
 
 /** The nodes that the scenario moves most, which in a large network are hard to find by eye. */
-export function movers({ scenario, answer, prior, nodes, open }) {
+export function movers({ answered, answer, prior, nodes, open }) {
   const moved = [...nodes.keys()]
-    .filter((name) => !scenario.get(name))
+    .filter((name) => !answered.get(name))
     .map((name) => [name, shift(answer.marginals[name], prior.marginals[name])])
     .filter(([, distance]) => distance >= Math.max(0.005, 2 * answer.error))
     .sort((a, b) => b[1] - a[1]);

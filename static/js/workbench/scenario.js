@@ -1,6 +1,6 @@
-// What is observed and what is set, kept in step with the page's address.
+// What is observed and what is set.
 
-import { brief } from "../lib/format.js";
+import { number } from "../lib/format.js";
 
 export const NOT_APPLICABLE = "(not applicable)";
 const MODES = ["evidence", "do"];
@@ -13,8 +13,8 @@ export class Scenario {
     this.findings = new Map(findings);
   }
 
-  static fromAddress() {
-    const query = new URLSearchParams(location.search);
+  /** From the parameters of an address. */
+  static parse(query) {
     const read = (mode) =>
       Object.entries(JSON.parse(query.get(mode) ?? "{}")).map(([name, value]) => [name, { mode, value }]);
     return new Scenario(MODES.flatMap(read));
@@ -39,8 +39,14 @@ export class Scenario {
     );
   }
 
+  /** The parameters of an address, which are null where there is nothing to say. */
   get query() {
-    return new URLSearchParams(Object.entries(this.body).map(([mode, part]) => [mode, JSON.stringify(part)]));
+    const { body } = this;
+    return Object.fromEntries(MODES.map((mode) => [mode, body[mode] ? JSON.stringify(body[mode]) : null]));
+  }
+
+  equals(other) {
+    return JSON.stringify(this.body) === JSON.stringify(other.body);
   }
 
   with(name, mode, value) {
@@ -70,12 +76,11 @@ export function statesOf(node, finding) {
   return node.states.filter((state) => +state >= (min ?? -Infinity) && +state <= (max ?? Infinity));
 }
 
-/** A finding in words, without its node's name. */
-export function findingText(node, { value }) {
-  if (node.kind === "categorical" ? !isRange(value) : value === NOT_APPLICABLE)
-    return [value].flat().join(" or ");
-  const text = (end) => (node.clock ? String(end).replace("T", " ") : brief(node, end, 7));
-  if (!isRange(value)) return text(value);
+/** A finding in words, without its node's name. One from an address may hold anything. */
+export function findingText({ value }) {
+  const text = (end) =>
+    typeof end === "number" ? number(end, 7) : String(end).replace(/^(\d{4}-\d\d-\d\d)T/, "$1 ");
+  if (!isRange(value)) return [value].flat().map(text).join(" or ");
   if (value.min == null || value.max == null)
     return value.min == null ? `≤ ${text(value.max)}` : `≥ ${text(value.min)}`;
   return `${text(value.min)} to ${text(value.max)}`;
