@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -18,7 +18,7 @@ from webbamt.app.cli.terminal import (
     table_format,
     writing_to,
 )
-from webbamt.core.api.requests import SampleOptions, TableFormat
+from webbamt.core.api.requests import IdentifierUse, SampleOptions, TableFormat
 from webbamt.core.base.errors import InputError, unknown_name
 from webbamt.core.inference import Question, Scenario
 
@@ -99,6 +99,13 @@ def query(model: Path, targets: tuple[str, ...], output: Path | None, **given: A
 @click.option("-n", "--rows", type=click.IntRange(min=1), default=1000, show_default=True)
 @click.option("--seed", type=int, help="The same seed gives the same rows.  [default: random]")
 @click.option("--blanks/--no-blanks", default=True, help="Leave cells blank where the source would.")
+@click.option(
+    "--identifiers",
+    type=click.Choice(get_args(IdentifierUse)),
+    default="omit",
+    show_default=True,
+    help=SampleOptions.model_fields["identifiers"].description,
+)
 @scenario_flags
 @output_option
 @flags.table_output
@@ -119,4 +126,4 @@ def sample(model: Path, output: Path | None, format: TableFormat | None, **given
             file.writelines(
                 samples.sample_file(network, scenario, options, format, given["escape"], progress)
             )
-    print_notes(samples.notes(network, scenario), given["quiet"])
+    print_notes(samples.notes(network, scenario, options), given["quiet"])

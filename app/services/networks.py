@@ -22,7 +22,8 @@ QUICK_MODEL_BYTES = 10 * MB
 class _Plan:
     dataset: Dataset
     options: LearnOptions
-    notes: list[str]
+    remembered: Json
+    """The rest of the core's plan, which the network keeps."""
     priority: Priority
 
 
@@ -37,10 +38,13 @@ def _plan(mine: Workspace, request: LearnRequest) -> _Plan:
     if source := request.graph_from:
         arcs = tuple((arc.parent, arc.child) for arc in ready_details(mine, source.network).arcs)
         graph_from = learning.GraphFrom(arcs, source.use)
-    options, notes = learning.plan(stored.profile, stored.columns, request.options, graph_from)
+    options, notes, columns, fakes = learning.plan(
+        stored.profile, stored.columns, request.options, graph_from
+    )
     cells = stored.profile.rows * len(options.columns or stored.columns)
     quick = not options.weights and cells * (1 + options.bootstrap / 10) <= QUICK_CELLS
-    return _Plan(dataset, options, list(notes), "quick" if quick else "long")
+    remembered = {"notes": list(notes), "columns": list(columns), "fakes": fakes.model_dump(mode="json")}
+    return _Plan(dataset, options, remembered, "quick" if quick else "long")
 
 
 def check(mine: Workspace, request: LearnRequest) -> Verdict:
@@ -59,7 +63,7 @@ def learn(mine: Workspace, request: LearnRequest) -> Network:
         "reading": dataset.result["options"],
         "options": plan.options.model_dump(mode="json", exclude_unset=True),
     }
-    inputs = recipe | {"notes": plan.notes, "report": request.report}
+    inputs = recipe | plan.remembered | {"report": request.report}
     name, params = request.name or dataset.name, recipe | {"source": "learned"}
     return mine.create(Network, name, "learn", inputs, params=params, parent=dataset, priority=plan.priority)
 

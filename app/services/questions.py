@@ -40,7 +40,7 @@ def distributions(
 
 
 def samples(mine: Workspace, id: str, request: SampleRequest) -> Download:
-    from webbamt.core.api.samples import sample_file
+    from webbamt.core.api.samples import columns, sample_file
 
     record = mine.ready(Network, id)
     if request.rows > mine.settings.max_sample_rows:
@@ -48,7 +48,7 @@ def samples(mine: Workspace, id: str, request: SampleRequest) -> Download:
             f"A sample has at most {mine.settings.max_sample_rows:,} rows. Draw several, with other seeds."
         )
     network = load(mine, record)
-    check_workbook(mine.settings, request.format, request.rows, len(network.schema))
+    check_workbook(mine.settings, request.format, request.rows, len(columns(network, request)))
     file = sample_file(network, request, request, request.format, request.escape)
     return Download(f"{record.name} sample", request.format, file)
 
@@ -56,7 +56,7 @@ def samples(mine: Workspace, id: str, request: SampleRequest) -> Download:
 def sample_notes(mine: Workspace, id: str, request: SampleRequest) -> list[str]:
     from webbamt.core.api.samples import notes
 
-    return notes(load(mine, mine.ready(Network, id)), request)
+    return notes(load(mine, mine.ready(Network, id)), request, request)
 
 
 def export(mine: Workspace, id: str, format: FormatName) -> Export:

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import Identifier
 from webbamt.core.graph.report import Arc, BootstrapReport, EmReport, ScoreReport
 
 
@@ -22,9 +23,16 @@ class NodeView(BaseModel):
     not_applicable: bool = Field(description='Whether it can be "(not applicable)".')
 
 
+class LeftOut(BaseModel):
+    name: str
+    position: int = Field(description="Among the table's columns, from 0.")
+    identifier: Identifier | None = Field(description="Its kind, if samples can make up values for it.")
+
+
 class NetworkDetails(BaseModel):
     options: LearnOptions | None = None
     nodes: list[NodeView] = []
+    left_out: list[LeftOut] = Field(default=[], description="The table's columns that are no nodes.")
     arcs: list[Arc] = []
     score: ScoreReport | None = None
     em: EmReport | None = None

@@ -10,6 +10,7 @@ from webbamt.core.base.compute import computation
 from webbamt.core.base.errors import InputError, unknown_name
 from webbamt.core.base.options import Arcs, LearnOptions
 from webbamt.core.base.progress import Progress
+from webbamt.core.data.fakes import Fakes
 from webbamt.core.data.people import entity_columns
 from webbamt.core.data.schema import Schema
 from webbamt.core.data.table import Table
@@ -29,6 +30,9 @@ class Plan(NamedTuple):
 
     options: LearnOptions
     notes: Sequence[str] = ()
+    columns: Sequence[str] = ()
+    """All of the table's. The network remembers them, and the `fakes`, for its samples."""
+    fakes: Fakes = Fakes()
 
 
 def plan(profile: Profile, schema: Schema, options: LearnOptions, graph_from: GraphFrom | None) -> Plan:
@@ -36,19 +40,20 @@ def plan(profile: Profile, schema: Schema, options: LearnOptions, graph_from: Gr
     profile.check_ready(options.columns)
     if options.weights:
         profile.check_ready([options.weights])
-    for name in {*(entity_columns(options) or ())} - {
-        *(names := [column.name for column in profile.columns])
-    }:
-        raise unknown_name("column", name, names)
+    names = [column.name for column in profile.columns]
+    for name in entity_columns(options) or ():
+        if name not in names:
+            raise unknown_name("column", name, names)
     planned = _with_graph(schema, options, *graph_from) if graph_from else Plan(options)
     learning.validate(schema, planned.options)
-    return Plan(planned.options, [*profile.unused_weights(options), *planned.notes])
+    notes = [*profile.unused_weights(options), *planned.notes]
+    return Plan(planned.options, notes, names, profile.fakes)
 
 
 @computation()
 def learn(table: Table, planned: Plan, progress: Progress) -> Network:
     progress("Learning", 0)
-    return with_notes(learning.learn(table, planned.options, progress), planned.notes)
+    return with_plan(learning.learn(table, planned.options, progress), planned)
 
 
 @computation()
@@ -56,8 +61,15 @@ def report(table: Table, options: LearnOptions, progress: Progress) -> Report:
     return quality_report(table, options, progress)
 
 
-def with_notes(network: Network, notes: Sequence[str]) -> Network:
-    return network.reporting(notes=(*notes, *network.learning_report.notes))
+def with_plan(network: Network, planned: Plan) -> Network:
+    """The network, with what the plan knew and the rows did not tell."""
+    nodes = {column.name for column in network.schema}
+    left_out = {name: fake for name, fake in planned.fakes.columns.items() if name not in nodes}
+    return network.reporting(
+        notes=(*planned.notes, *network.learning_report.notes),
+        columns=tuple(planned.columns),
+        fakes=planned.fakes.model_copy(update={"columns": left_out}) if left_out else Fakes(),
+    )
 
 
 def _with_graph(schema: Schema, options: LearnOptions, arcs: Arcs, use: GraphUse) -> Plan:

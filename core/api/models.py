@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from webbamt.core.analysis import compare
-from webbamt.core.api.details import NetworkDetails, NodeView
+from webbamt.core.api.details import LeftOut, NetworkDetails, NodeView
 from webbamt.core.base.compute import computation
 from webbamt.core.base.options import Arcs
 from webbamt.core.graph.report import Arc
@@ -55,4 +55,11 @@ def details(network: Network) -> NetworkDetails:
         )
         for node, column in enumerate(network.schema)
     ]
-    return NetworkDetails(**dict(findings) | {"nodes": nodes, "arcs": arcs})
+    learned = {node.name for node in nodes}
+    kinds = {name: fake.kind for name, fake in findings.fakes.columns.items()}
+    left_out = [
+        LeftOut(name=name, position=position, identifier=kinds.get(name))
+        for position, name in enumerate(findings.columns)
+        if name not in learned
+    ]
+    return NetworkDetails(**dict(findings) | {"nodes": nodes, "arcs": arcs, "left_out": left_out})

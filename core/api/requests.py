@@ -11,6 +11,7 @@ from webbamt.core.base.plain import Plain
 
 TableFormat: TypeAlias = Literal["csv", "parquet", "json", "xlsx"]
 GraphUse: TypeAlias = Literal["start", "required", "allowed", "exact"]
+IdentifierUse: TypeAlias = Literal["omit", "fake"]
 OutputKind: TypeAlias = Literal["predictions", "imputations", "anomalies"]
 
 
@@ -27,3 +28,7 @@ class SampleOptions(Plain):
         description="The same seed gives the same rows. Random by default; the `X-Seed` header tells it.",
     )
     blanks: bool = Field(default=True, description="Leave cells blank where the source would.")
+    identifiers: IdentifierUse = Field(
+        default="omit",
+        description="`fake` adds the columns of names, keys and the like, with made-up values.",
+    )

@@ -5,11 +5,19 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from webbamt.core.api.requests import SampleOptions, TableFormat
-from webbamt.core.base.compute import computation
+from webbamt.core.base.compute import computation, spans
 from webbamt.core.base.progress import Progress, silent
 from webbamt.core.inference import Scenario, sample_given, sample_notes
 from webbamt.core.io import writing
+from webbamt.core.io.fakes.drawing import draw_fakes
 from webbamt.core.network import Network
+
+_FAKE_CELLS = 1 << 18
+"""The most that are made up at once, for text takes more room than numbers do."""
+_NO_FAKES = (
+    "No identifiers were made up, because the network knows of none: its table had none that were left out, "
+    "or it was imported, or comes from an earlier version. In that case, upload the table and learn again."
+)
 
 
 @computation()
@@ -24,16 +32,42 @@ def sample(
             progress("Drawing rows", done / options.rows)
             with computation():  # but not while the caller has the batch
                 cells = next(draws)
+            yield from _with_fakes(network, writing.to_arrow(network.schema, cells), done, options)
             done += cells.shape[1]
-            yield writing.to_arrow(network.schema, cells)
 
     return batches()
 
 
+def columns(network: Network, options: SampleOptions) -> list[str]:
+    """The names of a sample's columns. Made-up ones stand where they did in the table."""
+    names, findings = [column.name for column in network.schema], network.learning_report
+    if options.identifiers == "omit" or not findings.fakes.columns:
+        return names
+    places = {name: place for place, name in enumerate(findings.columns)}
+    return sorted([*names, *findings.fakes.columns], key=lambda name: places.get(name, len(places)))
+
+
+def _with_fakes(
+    network: Network, batch: pa.RecordBatch, start: int, options: SampleOptions
+) -> Iterator[pa.RecordBatch]:
+    """The batch whose first row has the number `start`, with the made-up columns if any are asked for."""
+    names, fakes = columns(network, options), network.learning_report.fakes
+    if len(names) == batch.num_columns:
+        yield batch
+        return
+    for span in spans(batch.num_rows, _FAKE_CELLS // len(fakes.columns) + 1):
+        arrays = dict(zip(batch.schema.names, batch[span].columns, strict=True))
+        arrays |= draw_fakes(
+            fakes, slice(start + span.start, start + span.stop), options.seed, options.blanks
+        )
+        yield pa.RecordBatch.from_arrays([arrays[name] for name in names], names=names)
+
+
 @computation()
-def notes(network: Network, scenario: Scenario) -> list[str]:
-    """What the rows of a scenario rest on."""
-    return sample_notes(network, scenario)
+def notes(network: Network, scenario: Scenario, options: SampleOptions) -> list[str]:
+    """What the rows of a scenario rest on, and what they lack."""
+    lacking = options.identifiers == "fake" and not network.learning_report.fakes.columns
+    return [*([_NO_FAKES] if lacking else []), *sample_notes(network, scenario)]
 
 
 def sample_file(
@@ -44,5 +78,5 @@ def sample_file(
     escape: bool,
     progress: Progress = silent,
 ) -> Iterator[bytes]:
-    writing.check_size(format, options.rows, len(network.schema))
+    writing.check_size(format, options.rows, len(columns(network, options)))
     return writing.stream(sample(network, scenario, options, progress), format, escape)

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.plain import Plain
 from webbamt.core.data.dtypes import StoredDtype
+from webbamt.core.data.fakes import Fakes
 
 
 class ScoreReport(Plain):
@@ -59,6 +60,10 @@ class LearningReport(Plain):
     suspect_shares: dict[str, tuple[_Minority, _Minority]] = {}
     """Of a column's numbers, the low and the high outliers that were learned from, but are no rare class."""
     dtypes: dict[str, StoredDtype] = {}
-    """By node, if the table was a DataFrame."""
+    """By node or identifier, if the table was a DataFrame."""
+    columns: tuple[str, ...] = ()
+    """The names of all the table's columns, with those that are no nodes."""
+    fakes: Fakes = Fakes()
+    """How to make up the identifiers among those that are no nodes."""
     timings: dict[str, float] = Field(default={}, exclude=True)
     """Seconds by stage. Left out of the model file, so that one seed gives one file."""

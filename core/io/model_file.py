@@ -14,7 +14,7 @@ from webbamt.core.network import MissingnessModel, Network
 from webbamt.core.nodes import Conditional, StoredConditional
 
 VERSION = 2
-"""Version 2 added sparse tables, so every file of version 1 is also one of version 2."""
+"""Version 2 added sparse tables and fakes, so every file of version 1 is also one of version 2."""
 
 
 class _Node(Plain):
@@ -88,6 +88,8 @@ def check(network: Network) -> None:
     require_acyclic(network.graph, [column.name for column in schema])
     if any(arc.parent not in names or arc.child not in names for arc in network.learning_report.arcs):
         raise InputError("The model file is damaged: its findings name a node that it does not have.")
+    if not network.learning_report.fakes.columns.keys() <= set(network.learning_report.columns) - names:
+        raise InputError("The model file is damaged: it makes up a column that was not left out.")
     modelled: set[int] = set()
     for model in network.missingness:
         if (

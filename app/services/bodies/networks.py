@@ -10,11 +10,12 @@ from webbamt.app.services.stored import DETAILS, MODEL, StoredNetwork
 from webbamt.core import learning
 from webbamt.core.analysis import EffectQuestion
 from webbamt.core.api import datasets, effects, models
+from webbamt.core.api.learning import Plan, with_plan
 from webbamt.core.api.learning import report as quality_report
-from webbamt.core.api.learning import with_notes
 from webbamt.core.base.compute import computation, spans
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, portion
+from webbamt.core.data.fakes import Fakes
 from webbamt.core.data.table import Table
 from webbamt.core.io import model_file
 from webbamt.core.io.reading.options import ReadOptions
@@ -36,7 +37,9 @@ def learn(task: Task) -> Json:
         network = _bootstrap(task, table, network, options.bootstrap, portion(task.progress, share, 1))
     if task.inputs["report"]:
         task.then_report("report", task.inputs)
-    return _store(task, with_notes(network, task.inputs["notes"]))
+    fakes = Fakes.model_validate(task.inputs.get("fakes", {}))
+    planned = Plan(options, task.inputs["notes"], task.inputs.get("columns", ()), fakes)
+    return _store(task, with_plan(network, planned))
 
 
 def _bootstrap(task: Task, table: Table, network: Network, resamples: int, progress: Progress) -> Network:

@@ -14,6 +14,7 @@ from webbamt.core.data.outliers import Outliers, find_outliers
 from webbamt.core.data.schema import Identifier
 from webbamt.core.data.table import Table
 from webbamt.core.data.values import from_cell
+from webbamt.core.io.fakes.recipes import fakes_for
 from webbamt.core.io.reading import frequencies
 from webbamt.core.io.reading.blanks import settle_blanks
 from webbamt.core.io.reading.draft import Draft
@@ -153,4 +154,5 @@ def _profile(raw: Raw, drafts: list[Draft], weights: str | None, entity: Entity 
         settings=raw.settings,
         weights=weights,
         entity=entity,
+        fakes=fakes_for(raw, {draft.name: draft.identifier for draft in drafts if draft.identifier}),
     )

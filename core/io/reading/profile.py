@@ -7,6 +7,7 @@ from pydantic import Field
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.plain import Plain
+from webbamt.core.data.fakes import Fakes
 from webbamt.core.data.schema import Identifier
 from webbamt.core.io.reading.options import ColumnOptions, Kind, ReadOptions
 
@@ -78,6 +79,7 @@ class Profile(Plain):
     settings: ReadOptions = Field(default=ReadOptions(), description="The file's settings in force.")
     weights: str | None = Field(default=None, description="A column that seems to count the rows.")
     entity: Entity | None = Field(default=None, description="Null if each row seems to be another person's.")
+    fakes: Fakes = Field(default=Fakes(), description="How samples make up the identifiers.")
 
     def unused_weights(self, options: LearnOptions) -> list[str]:
         """A warning, if the options take a table of counts for single rows."""

@@ -53,6 +53,14 @@ class Dtype:
             found = replace(found, unit=dates.unit if dates else "")
         return found
 
+    @classmethod
+    def of_identifiers(cls, series: pd.Series) -> Self:
+        """With none of the values, which a categorical's dtype lists."""
+        if isinstance(series.dtype, pd.CategoricalDtype):
+            return cls(series.name, pd.CategoricalDtype())
+        array = typed(series) if series.dtype == object else None
+        return cls(series.name, series.dtype, None if array is None else pd.ArrowDtype(array.type))
+
     def without_pooled(self, column: Column) -> Self:
         """Labels that were pooled may appear in neither samples nor model files."""
         if self.values is None or OTHER not in column.states:
@@ -69,6 +77,16 @@ class Dtype:
         array = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
         with suppress(*CANNOT_HOLD):
             return self._converted(array) if self.values is None else self._looked_up(array)
+        return to_pandas(array)
+
+    def restore_identifiers(self, array: pa.Array) -> pd.Series:
+        """In this dtype only if it holds them exactly: clipped or rounded, they could equal real ones."""
+        if isinstance(self.dtype, pd.CategoricalDtype):
+            return to_pandas(array).astype("category")
+        with suppress(*CANNOT_HOLD):
+            if self.dtype != object or self.inner:
+                array.cast(to_arrow(pd.Series([], dtype=self.inner or self.dtype)).type)
+            return self._converted(array)
         return to_pandas(array)
 
     def _converted(self, array: pa.Array) -> pd.Series:

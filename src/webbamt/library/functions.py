@@ -59,6 +59,9 @@ def learn(
             for column in network.schema
             if frame and not column.hidden
         }
+        if frame:
+            identifiers = network.learning_report.fakes.columns
+            dtypes |= {name: Dtype.of_identifiers(frame.columns[name]) for name in identifiers}
     return Network(network, progress, dtypes, read_options, profile.notes)
 
 

@@ -14,7 +14,7 @@ from webbamt.app.settings import Settings
 from webbamt.core import network as core
 from webbamt.core.analysis import EffectQuestion
 from webbamt.core.api import effects, learning, models, questions, samples, tables
-from webbamt.core.api.requests import OutputKind, SampleOptions
+from webbamt.core.api.requests import IdentifierUse, OutputKind, SampleOptions
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.wording import counted
 from webbamt.core.inference import Question, Scenario
@@ -66,6 +66,11 @@ class Network:
     def nodes(self) -> list[Record]:
         """Each node's `name`, `kind`, `model`, `parents`, `states` and bounds."""
         return list(self._details.nodes)
+
+    @property
+    def left_out(self) -> list[Record]:
+        """Each column that is no node: its `name`, `position`, and kind of `identifier` to make up."""
+        return list(self._details.left_out)
 
     @property
     def arcs(self) -> list[Record]:
@@ -125,15 +130,17 @@ class Network:
         evidence: Values | None = None,
         do: Values | None = None,
         blanks: bool = True,
+        identifiers: IdentifierUse = "omit",
     ) -> pd.DataFrame:
         """Synthetic rows, in the dtypes of the table that the network was learned from.
 
         Without a `seed` they are random, and `attrs["seed"]` of the result repeats them. `blanks=False` fills
-        the cells that the source would leave unknown. A NoteWarning names any open directions that `do`
-        depends on.
+        the cells that the source would leave unknown. `identifiers="fake"` adds the columns of names, keys
+        and the like, with made-up values. A NoteWarning names any open directions that `do` depends on.
         """
         with working("Drawing rows", self.progress) as progress:
-            given = {"rows": rows, "blanks": blanks} | ({} if seed is None else {"seed": seed})
+            given = {"rows": rows, "blanks": blanks, "identifiers": identifiers}
+            given |= {} if seed is None else {"seed": seed}
             options = SampleOptions.model_validate(arguments.plain(given))
             scenario = Scenario.model_validate(arguments.scenario(evidence, do, self._names))
             drawn = pa.Table.from_batches(samples.sample(self._network, scenario, options, progress))
@@ -141,8 +148,9 @@ class Network:
             for name, array in zip(drawn.column_names, drawn.columns, strict=True):
                 dtype = self._dtypes.get(name)
                 labels.append(dtype.label if dtype else name)
-                columns.append(dtype.restore(array.combine_chunks()) if dtype else to_pandas(array))
-        warn(samples.notes(self._network, scenario))
+                restore = dtype and (dtype.restore if name in self._names else dtype.restore_identifiers)
+                columns.append(restore(array.combine_chunks()) if restore else to_pandas(array))
+        warn(samples.notes(self._network, scenario, options))
         table = assembled(labels, columns)
         table.attrs["seed"] = options.seed
         return table

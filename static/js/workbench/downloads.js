@@ -24,6 +24,37 @@ export const TABLE_FORMATS = [
   ["json", "JSON"],
 ];
 const PREVIEW_ROWS = 10;
+const NAMED_COLUMNS = 12;
+
+function columnList(columns) {
+  const names = columns.slice(0, NAMED_COLUMNS).map((column) => column.name);
+  const more = columns.length - names.length;
+  return names.join(", ") + (more ? ` and ${count(more, "more column")}` : "");
+}
+
+/** Says which of the table's columns a sample lacks, and offers to make up the identifiers among them. */
+function leftOutControls({ left_out: leftOut }) {
+  const identifiers = leftOut.filter((column) => column.identifier);
+  const status = h("p.hint", { role: "status" });
+  function show(fake) {
+    const lacking = leftOut.filter((column) => !(fake && column.identifier));
+    status.textContent = [
+      fake && "No made-up value equals one in your table.",
+      lacking.length > 0 && `The sample leaves out ${columnList(lacking)}.`,
+    ]
+      .filter(Boolean)
+      .join(" ");
+  }
+  show(false);
+  return [
+    identifiers.length > 0 &&
+      checkbox(`Make up identifiers for ${columnList(identifiers)}`, {
+        name: "fake",
+        onchange: ({ target }) => show(target.checked),
+      }),
+    leftOut.length > 0 && status,
+  ];
+}
 
 /** Aborts when the dialog of a form is closed, as by Cancel. */
 function untilClosed(form) {
@@ -41,13 +72,14 @@ export function sampleDialog(network, scenario) {
       `${name} ${finding.mode === "do" ? "set to" : "observed as"} ${findingText(finding)}`,
   );
   const request = () => {
-    const { rows, seed, format, blanks, escape } = Object.fromEntries(new FormData(form));
+    const { rows, seed, format, blanks, escape, fake } = Object.fromEntries(new FormData(form));
     return {
       rows: Number(rows),
       format,
       ...scenario.body,
       ...(seed && { seed: Number(seed) }),
       ...(!blanks && { blanks: false }),
+      ...(fake && { identifiers: "fake" }),
       ...(!escape && { escape: false }),
     };
   };
@@ -56,7 +88,9 @@ export function sampleDialog(network, scenario) {
       title: "Preview samples",
       json: { ...request(), rows: PREVIEW_ROWS, format: "json" },
     });
-    const columns = [...nodes.keys()].filter((name) => Object.hasOwn(rows[0], name));
+    const names = [...nodes.keys()];
+    for (const { name, position } of network.left_out) names.splice(position, 0, name);
+    const columns = names.filter((name) => Object.hasOwn(rows[0], name));
     fill(
       preview,
       dataTable("Sample preview", { columns, rows: rows.map((row) => columns.map((name) => row[name])) }),
@@ -98,6 +132,7 @@ export function sampleDialog(network, scenario) {
         name: "escape",
         checked: true,
       }),
+      ...leftOutControls(network),
       h("div.row", button("Preview", action(showPreview, preview))),
       preview,
     ],

@@ -1,0 +1,37 @@
+"""A table with every kind of identifier, all made with Faker."""
+
+import random
+
+import pandas as pd
+from faker import Faker
+
+
+def customers(rows=200, seed=0):
+    fake, draw = Faker(), random.Random(seed)
+    fake.seed_instance(seed)
+    first, last = ([make() for _ in range(rows)] for make in (fake.first_name, fake.last_name))
+    return pd.DataFrame(
+        {
+            "id": range(1, rows + 1),
+            "plan": draw.choices(["basic", "plus"], k=rows),
+            "name": [f"{a} {b}" for a, b in zip(first, last, strict=True)],
+            "first_name": first,
+            "last_name": last,
+            "email": [
+                f"{a}.{b}{n}@example.com".lower() for n, (a, b) in enumerate(zip(first, last, strict=True))
+            ],
+            "spend": [round(draw.uniform(5, 90), 2) for _ in range(rows)],
+            "patient_id": [f"P{number:04}" for number in range(1, rows + 1)],
+            "phone": [fake.phone_number() for _ in range(rows)],
+            "ssn": [fake.ssn() for _ in range(rows)],
+            "card": [int(fake.credit_card_number("visa16")) for _ in range(rows)],
+            "iban": [fake.iban() for _ in range(rows)],
+            "address": [fake.street_address() for _ in range(rows)],
+            "uuid": [fake.uuid4() for _ in range(rows)],
+            "remark": [fake.sentence() for _ in range(rows)],
+        }
+    )
+
+
+def customers_csv():
+    return customers().to_csv(index=False).encode()
