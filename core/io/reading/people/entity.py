@@ -45,7 +45,7 @@ class _Candidate(NamedTuple):
     sure: bool = True
 
     @property
-    def count(self) -> int:
+    def headcount(self) -> int:
         return int(self.people.max()) + 1
 
 
@@ -60,11 +60,13 @@ def find_people(table: Table, identifiers: Mapping[str, Identifier]) -> tuple[Ta
     repeated = [
         candidate
         for candidate in found
-        if candidate.count < table.rows and could_be_people(table, candidate.people)
+        if candidate.headcount < table.rows and could_be_people(table, candidate.people)
     ]
     if not repeated:
         return table, None
-    best = min(repeated, key=lambda candidate: (not candidate.assumed, not candidate.sure, candidate.count))
+    best = min(
+        repeated, key=lambda candidate: (not candidate.assumed, not candidate.sure, candidate.headcount)
+    )
     return replace(table, people=best.people) if best.assumed else table, _entity(best, table)
 
 
@@ -84,7 +86,9 @@ def _linked(table: Table) -> Iterator[_Candidate]:
         return
     size = min(table.rows, _MAX_ROWS, _MAX_CELLS // len(names))
     rows = np.random.default_rng(0).choice(table.rows, size, replace=False)
-    cells = np.vstack([table.cells[np.ix_(plain, rows)], *(key[rows] for key in keys.values())])
+    cells = np.vstack(
+        [table.cells[np.ix_(np.array(plain, np.int64), rows)], *(key[rows] for key in keys.values())]
+    )
     blanks = np.array([*(table.schema[j].absent for j in plain), *[-1] * len(keys)], float)
     numbers = np.array([*(not table.schema[j].categorical for j in plain), *[False] * len(keys)])
     records = Records(np.where(cells == blanks[:, None], np.nan, cells), numbers)
@@ -142,7 +146,7 @@ def _is_calendar(table: Table, name: str) -> bool:
 
 
 def _entity(candidate: _Candidate, table: Table) -> Entity:
-    count, columns = candidate.count, listed(candidate.shown)
+    count, columns = candidate.headcount, listed(candidate.shown)
     whole = {column.name for column in table.schema} <= {*candidate.shown} and len(candidate.shown) > 1
     alike = "Rows that are the same in every column" if whole else f"Rows with the same {columns}"
     people = f"{count:,} {'person' if count == 1 else 'people'}"

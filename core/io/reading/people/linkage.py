@@ -17,15 +17,15 @@ from webbamt.core.base.arrays import Bools, Floats, Ints
 _SEEDS, _STEPS = 6, 8
 """The columns that a search starts from, and the most that it then joins to one."""
 _CONSTANT = 0.9
-"""The agreement within groups, as Cohen's kappa, of a column that stays constant. It allows for typing slips."""
+"""The agreement within groups, as Cohen's kappa, of a column that stays constant but for typing slips."""
 _BEYOND_CHANCE = 20
 """Rows must agree in all the columns this many times as often as if the columns were independent."""
 _MIN_EVIDENCE = 0.01
 """In nats for each pair of rows. A column that agrees less beyond chance is not worth splitting by."""
 _MIN_TURNS, _ERRATIC = 3, 0.1
-"""A column follows no curve or bands if it rises and falls so often, with this von Neumann ratio (noise has 1)."""
+"""A column follows no curve or bands if it turns so often, with this von Neumann ratio (noise has 1)."""
 _DERIVED, _MAX_TERMS, _FITTED_ROWS = 0.02, 16, 500
-"""The share of a column's variance that a formula leaves, and the most columns and rows that it is fitted to."""
+"""The share of a column's variance that a formula leaves, and the most columns and rows to fit it to."""
 
 
 class Linkage(NamedTuple):
@@ -52,7 +52,8 @@ class Records:
             if seed not in explained and (linkage := self._grown(seed)):
                 explained.update(linkage.constant)
                 yield linkage
-        if self._beyond_chance(everything := np.flatnonzero(self._agreement < 1), self._telling.any(axis=0)):
+        everything = np.flatnonzero(self._agreement < 1)
+        if self._beyond_chance(everything, np.asarray(self._telling.any(axis=0))):
             yield Linkage(tuple(everything.tolist()), tuple(everything.tolist()), True)
 
     @cached_property
@@ -76,7 +77,7 @@ class Records:
         return np.asarray(~np.isnan(self.cells) & ((self.cells != 0) | ~self.numbers[:, None]))
 
     def _grown(self, seed: int) -> Linkage | None:
-        """Split the seed's groups by the column that agrees in them most beyond chance, until some stay so."""
+        """Split the seed's groups by the column that agrees most beyond chance, until some stay constant."""
         rows, chance, best = np.flatnonzero(self._telling[seed]), self._agreement, seed
         grouping, groups = list[int](), np.zeros(len(rows), np.int64)
         for _ in range(_STEPS):
@@ -153,7 +154,7 @@ class Records:
         forms /= np.maximum(np.abs(forms).max(axis=2, keepdims=True), 1e-300)
 
         def derived(place: int) -> bool:
-            earlier, own = np.vstack(forms[:place]).T, forms[place].T
+            earlier, own = forms[:place].reshape(2 * place, -1).T, forms[place].T
             slopes, _, rank, _ = np.linalg.lstsq(earlier, own)
             left, spare = np.square(own - earlier @ slopes).sum(axis=0), 1 - (rank + 1) / len(own)
             return bool((left < _DERIVED * spare * np.square(own).sum(axis=0)).any())
