@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from webbamt.core.base.arrays import Ints
-from webbamt.core.base.arrow import from_texts, to_numpy
+from webbamt.core.base.arrow import from_texts, text, to_numpy
 from webbamt.core.data.people import group_rows
 from webbamt.core.data.schema import Identifier
 from webbamt.core.data.table import Table
@@ -29,7 +29,7 @@ def key_numbers(entries: Entries) -> Ints:
     texts, rows, counts = entries.distinct
     texts = pc.utf8_lower(texts)
     numbers = to_numpy(pc.dictionary_encode(texts).indices, np.int64).copy()
-    zero = to_numpy(pc.equal(pc.utf8_ltrim(texts, "0"), ""), bool)
+    zero = to_numpy(pc.equal(pc.utf8_ltrim(texts, "0"), text("")), bool)
     zero = zero & (counts > _ZERO_EXCESS * counts[~zero].max(initial=0))
     numbers[zero | to_numpy(pc.is_in(texts, value_set=_NOBODY), bool)] = -1
     return np.asarray(numbers[rows])
