@@ -51,7 +51,7 @@ def _planned(table: Path, given: dict[str, Any], quiet: bool) -> tuple["Table", 
     options = flags.learn_options(given)
     profile, rows = _read(table, given, quiet)
     profile.check_ready(options.columns)  # or a doubt would be printed twice, as a note and as the error
-    print_notes(profile.notes, quiet)
+    print_notes(profile.notes_under(options), quiet)
     from webbamt.core.api import learning, models
 
     other = given["graph_from"]

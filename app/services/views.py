@@ -10,7 +10,7 @@ from webbamt.core.api.details import NetworkDetails
 from webbamt.core.api.requests import OutputKind
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.io.reading.options import ReadOptions
-from webbamt.core.io.reading.profile import ColumnProfile, EncodingChoice
+from webbamt.core.io.reading.profile import ColumnProfile, EncodingChoice, Entity
 
 Item = TypeVar("Item")
 
@@ -55,6 +55,7 @@ class DatasetView(DatasetSummary):
     options: ReadOptions = Field(description="What the user chose; null is inferred.")
     settings: ReadOptions | None = Field(default=None, description="What is in force, chosen or inferred.")
     weights: str | None = Field(default=None, description="A column that seems to count the rows.")
+    entity: Entity | None = Field(default=None, description="Null if each row seems to be another person's.")
     suggested_options: dict[str, Any] = Field(default={}, description="Learning options, for an example.")
 
 

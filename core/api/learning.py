@@ -46,7 +46,7 @@ def plan(profile: Profile, schema: Schema, options: LearnOptions, graph_from: Gr
             raise unknown_name("column", name, names)
     planned = _with_graph(schema, options, *graph_from) if graph_from else Plan(options)
     learning.validate(schema, planned.options)
-    notes = [*profile.unused_weights(options), *planned.notes]
+    notes = [*profile.questions(options), *planned.notes]
     return Plan(planned.options, notes, names, profile.fakes)
 
 

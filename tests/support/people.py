@@ -1,4 +1,4 @@
-"""A table with every kind of identifier, all made with Faker."""
+"""Tables about people, whose identifiers are all made with Faker."""
 
 import random
 
@@ -35,3 +35,11 @@ def customers(rows=200, seed=0):
 
 def customers_csv():
     return customers().to_csv(index=False).encode()
+
+
+def cabins(seed=0, groups=60):
+    """Groups with a depth and a width of their own, which may be people or things."""
+    draw = random.Random(seed)
+    sizes = [(round(draw.uniform(100, 900), 1), draw.randint(1000, 9000)) for _ in range(groups)]
+    rows = [(*size, round(draw.gauss(50, 9), 2)) for size in sizes for _ in range(5)]
+    return pd.DataFrame(draw.sample(rows, len(rows)), columns=["depth", "width", "reading"])

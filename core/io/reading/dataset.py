@@ -145,7 +145,7 @@ def _profile(raw: Raw, drafts: list[Draft], weights: str | None, entity: Entity 
     return Profile(
         rows=raw.table.num_rows,
         columns=columns,
-        notes=(*doubts, *raw.notes, *([entity.message] if entity else []), *column_notes),
+        notes=(*doubts, *raw.notes, *([entity.note] if entity else []), *column_notes),
         file_notes=tuple(raw.notes),
         preview=tuple(tuple((cell or "")[:PREVIEW_LENGTH] for cell in row) for row in zip(*top, strict=True)),
         sheets=raw.sheets,

@@ -66,6 +66,16 @@ class Entity(Plain):
     sure: bool = Field(description="If not, they may be products or places, and the user should say.")
     message: str
 
+    @property
+    def note(self) -> str:
+        """The message, and how to answer it where there is no button to press."""
+        if self.sure:
+            return self.message
+        return (
+            f"{self.message} If they are people, set it to {list(self.columns)}. "
+            "If not, set it to [], or give --entity '' on the command line."
+        )
+
 
 class Profile(Plain):
     rows: int
@@ -81,7 +91,18 @@ class Profile(Plain):
     entity: Entity | None = Field(default=None, description="Null if each row seems to be another person's.")
     fakes: Fakes = Field(default=Fakes(), description="How samples make up the identifiers.")
 
-    def unused_weights(self, options: LearnOptions) -> list[str]:
+    def notes_under(self, options: LearnOptions) -> list[str]:
+        """The notes, without one on `entity` that the options overrule, or that is among the `questions`."""
+        if self.entity is None or (self.entity.sure and options.entity is None):
+            return list(self.notes)
+        return [note for note in self.notes if note != self.entity.note]
+
+    def questions(self, options: LearnOptions) -> list[str]:
+        """What the reader could not tell and the options do not say. It stays among a network's notes."""
+        asked = [self.entity.note] if self.entity and not self.entity.sure and options.entity is None else []
+        return [*self._unused_weights(options), *asked]
+
+    def _unused_weights(self, options: LearnOptions) -> list[str]:
         """A warning, if the options take a table of counts for single rows."""
         if self.weights is None or options.weights is not None:
             return []

@@ -62,7 +62,7 @@ def learn(
         if frame:
             identifiers = network.learning_report.fakes.columns
             dtypes |= {name: Dtype.of_identifiers(frame.columns[name]) for name in identifiers}
-    return Network(network, progress, dtypes, read_options, profile.notes)
+    return Network(network, progress, dtypes, read_options, profile.notes_under(given))
 
 
 def load(path: str | os.PathLike[str], *, progress: bool = True) -> Network:
@@ -99,7 +99,7 @@ def _tell_losses(profile: Profile, options: LearnOptions, read_options: Options 
         c for c in profile.columns if c.kind == "ignored" and c.name not in chosen and not options.columns
     ]
     notes = [f"{column.name}: {note}" for column in unasked for note in column.notes]
-    warn([*profile.file_notes, *notes, *([_HINT] if notes else []), *profile.unused_weights(options)])
+    warn([*profile.file_notes, *notes, *([_HINT] if notes else []), *profile.questions(options)])
 
 
 def _graph(source: Any) -> learning.GraphFrom:

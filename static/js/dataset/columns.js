@@ -4,6 +4,7 @@ import { spark } from "../lib/charts.js";
 import { h } from "../lib/dom.js";
 import { count, KINDS, number, percent } from "../lib/format.js";
 import { action, button, iconButton, notice, prose } from "../lib/ui.js";
+import { marks } from "./marks.js";
 import { columnDialog } from "./settings.js";
 
 // Here the pencil beside each column says this.
@@ -16,7 +17,7 @@ function extent({ kind, states, min, max }) {
 }
 
 /** `skipped` holds the names not to learn from, and `change(name, options)` reads the file again. */
-export function columnList(dataset, skipped, toggled, change) {
+export function columnList(dataset, skipped, toggled, change, key) {
   const item = (column) => {
     const { name, kind, histogram, doubt } = column;
     const choice = ({ label, options }) =>
@@ -49,7 +50,11 @@ export function columnList(dataset, skipped, toggled, change) {
         disabled: kind === "ignored",
         onchange: () => toggled(skipped.delete(name) || skipped.add(name)),
       }),
-      h("div.name", h("p.clip", { title: name }, h("strong", name)), h("p.hint.clip", extent(column))),
+      h(
+        "div.name",
+        h("div.row", h("p.clip", { title: name }, h("strong", name)), marks(column, key)),
+        h("p.hint.clip", extent(column)),
+      ),
       h("span.badge", KINDS[kind]),
       spark(histogram.counts, histogram.labels),
       h(

@@ -5,6 +5,7 @@ import { $, fill, h } from "../lib/dom.js";
 import { notice, onSubmit } from "../lib/ui.js";
 import { Editor } from "./editor.js";
 import { Options } from "./options.js";
+import { People } from "./people.js";
 import { Weights } from "./weights.js";
 
 const DRAFT = `draft ${location.pathname}${location.search}`;
@@ -26,6 +27,7 @@ export class Learner {
       if (!this.editor.stage.hidden) this.editor.draw();
       this.check();
     });
+    this.people = new People(dataset, options.entity);
     const nodes = () => columns().filter(({ name }) => name !== this.weights.name);
     this.editor = new Editor(knowledge, nodes, () => this.check());
     $("#panel").append(this.editor.inspector, this.editor.list);
@@ -73,6 +75,7 @@ export class Learner {
     return this.options.addTo({
       ...(name && { name }),
       ...(this.weights.name && { weights: this.weights.name }),
+      ...(this.people.chosen && { entity: this.people.chosen }),
       ...(this.partial() && { columns: this.columns().map((column) => column.name) }),
       ...this.knowledge.options,
     });
@@ -95,6 +98,7 @@ export class Learner {
 
   async check() {
     this.weights.show();
+    this.people.show();
     this.inheritance?.show();
     this.#listOutcomes();
     this.#save();

@@ -3,7 +3,17 @@
 import { pageData } from "../lib/dom.js";
 
 /** These are kept by other parts of the Learn panel. */
-const ELSEWHERE = ["preset", "columns", "weights", "outcome", "constraints", "hidden", "fixed", "em.initial"];
+const ELSEWHERE = [
+  "preset",
+  "columns",
+  "weights",
+  "entity",
+  "outcome",
+  "constraints",
+  "hidden",
+  "fixed",
+  "em.initial",
+];
 
 const at = (options, path) => path.split(".").reduce((part, key) => part?.[key], options);
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);

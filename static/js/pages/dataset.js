@@ -78,7 +78,7 @@ function columnsTab() {
     dataset.error && notice(`The last change was not made. ${dataset.error}`, "caution"),
     dataset.file_notes.length > 0 && notice(dataset.file_notes.join(" ")),
     dataset.encodings?.length > 1 && encodingChoices(dataset, changeEncoding),
-    columnList(dataset, skipped, () => learner.check(), changeColumn),
+    columnList(dataset, skipped, () => learner.check(), changeColumn, learner.people.key),
   ];
 }
 
@@ -140,6 +140,7 @@ async function settle(work) {
       partial: () => columns().length < usable(dataset).length,
     });
     bench.prepend(learner.editor.stage);
+    learner.form.elements.entity.addEventListener("change", () => showTab());
     listNetworks();
   }
   await showTab();

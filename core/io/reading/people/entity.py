@@ -156,7 +156,7 @@ def _entity(candidate: _Candidate, table: Table) -> Entity:
         meanwhile = f"they count as {people}" if candidate.assumed else "each row counts as another person's"
         message = (
             f"{alike} form {count:,} groups. Is each one person, or something that people share, such as a "
-            f"product? Set `entity` to say. Until then, {meanwhile}."
+            f"product? Until you set `entity`, {meanwhile}."
         )
     return Entity(
         columns=candidate.grouping,

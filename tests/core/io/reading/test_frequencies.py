@@ -14,8 +14,8 @@ def test_a_column_of_counts_is_proposed_and_stays_a_column(name):
     profile, table = read(TEXT.replace("count", name))
     assert (profile.weights, table.schema[-1].name, table.total) == (name, name, 4)
     assert any("`weights`" in note for note in profile.columns[-1].notes)
-    assert len(profile.unused_weights(LearnOptions())) == 1
-    assert profile.unused_weights(LearnOptions(weights=name)) == []
+    assert len(profile.questions(LearnOptions())) == 1
+    assert profile.questions(LearnOptions(weights=name)) == []
 
 
 @pytest.mark.parametrize(
