@@ -25,8 +25,8 @@ from webbamt.core.base.errors import InputError
 
 if TYPE_CHECKING:
     from webbamt.core.api.learning import Plan
-    from webbamt.core.data.table import Table
     from webbamt.core.io.reading.dataset import Reading
+    from webbamt.core.network import Network
 
 graph_from_option = click.option("--graph-from", type=INPUT, help="A model whose arcs join the constraints.")
 graph_use_option = click.option(
@@ -38,25 +38,32 @@ graph_use_option = click.option(
 )
 
 
-def _read(table: Path, given: dict[str, Any], quiet: bool) -> "Reading":
-    options, source = flags.read_options(given), table_file(table)
+def _read(table: Path, given: dict[str, Any], quiet: bool, network: "Network | None" = None) -> "Reading":
+    """With a `network`, the table is read so that it has that network's columns."""
+    options, source, limits = flags.read_options(given), table_file(table), Settings().table_limits
     from webbamt.core.api import datasets
     from webbamt.core.api.progress_bar import progress_bar
 
     with progress_bar("Reading the table", not quiet):
-        return datasets.read(source, options, Settings().table_limits)
+        if network:
+            from webbamt.core.api.reports import read_for
+
+            return read_for(network, source, options, limits)
+        return datasets.read(source, options, limits)
 
 
-def _planned(table: Path, given: dict[str, Any], quiet: bool) -> tuple["Table", "Plan"]:
+def _planned(
+    table: Path, given: dict[str, Any], quiet: bool, network: "Network | None" = None
+) -> tuple["Reading", "Plan"]:
     options = flags.learn_options(given)
-    profile, rows = _read(table, given, quiet)
+    profile, rows = reading = _read(table, given, quiet, network)
     profile.check_ready(options.columns)  # or a doubt would be printed twice, as a note and as the error
     print_notes(profile.notes_under(options), quiet)
     from webbamt.core.api import learning, models
 
     other = given["graph_from"]
     graph_from = other and learning.GraphFrom(models.named_arcs(read_model(other)), given["graph_use"])
-    return rows, learning.plan(profile, rows.schema, options, graph_from)
+    return reading, learning.plan(profile, rows.schema, options, graph_from)
 
 
 @click.command()
@@ -101,7 +108,7 @@ def learn(table: Path, output: Path, quiet: bool, **given: Any) -> None:
     """
     format = model_format(output)
     with writing_to(output, table) as file:
-        rows, plan = _planned(table, given, quiet)
+        (_, rows), plan = _planned(table, given, quiet)
         from webbamt.core.api import learning, models
         from webbamt.core.api.progress_bar import progress_bar
 
@@ -118,28 +125,40 @@ def learn(table: Path, output: Path, quiet: bool, **given: Any) -> None:
 @click.command()
 @table_argument
 @output_option
-@click.option("--model", type=INPUT, help="Judge the options that this model was learned with.")
+@click.option("--model", type=INPUT, help="Judge this model, which was learned from the table.")
+@click.option(
+    "--format",
+    type=click.Choice(["json", "html"]),
+    help="`html` is one file for a privacy officer.  [default: by the output's extension, or json]",
+)
 @flags.learning
 @graph_from_option
 @graph_use_option
 @flags.reading
 @quiet_option
-def report(table: Path, output: Path | None, model: Path | None, quiet: bool, **given: Any) -> None:
-    """Measure how faithful and how private learning is, as JSON.
+def report(
+    table: Path, output: Path | None, model: Path | None, format: str | None, quiet: bool, **given: Any
+) -> None:
+    """Judge whether a network's rows are realistic, and safe to share.
 
-    It learns on a part of the table, and judges on the rest.
+    Without --model, it first learns the network that the flags describe.
     """
-    if model:
-        learned = read_model(model).learning_report.options
+    network = read_model(model) if model else None
+    if network:
+        learned = network.learning_report.options
         if learned is None or given["options"] is not None:
             raise InputError("--model takes a model that webbamt learned, and stands in place of --options.")
         given["options"] = learned.model_dump(mode="json")
+    as_html = format == "html" if format else output and output.suffix.lower() in (".html", ".htm")
     with writing_to(output, table, *filter(None, [model])) as file:
-        rows, plan = _planned(table, given, quiet)
-        from webbamt.core.api import learning
+        reading, plan = _planned(table, given, quiet, network)
+        from webbamt.core.analysis import report_document
+        from webbamt.core.api import reports
         from webbamt.core.api.progress_bar import progress_bar
 
         with progress_bar("Learning", not quiet) as progress:
-            result = learning.report(rows, plan.options, progress)
-        file.write(json_text(result))
+            result = reports.report(reading, plan.options, network, progress)
+        file.write(report_document(result).encode() if as_html else json_text(result))
     print_notes(plan.notes, quiet)
+    for verdict in () if quiet else filter(None, [result.realism, result.safety]):
+        click.echo(f"{verdict.headline}. {verdict.text}", err=True)

@@ -63,7 +63,7 @@ def learn(mine: Workspace, request: LearnRequest) -> Network:
         "reading": dataset.result["options"],
         "options": plan.options.model_dump(mode="json", exclude_unset=True),
     }
-    inputs = recipe | plan.remembered | {"report": request.report}
+    inputs = recipe | plan.remembered | {"report": request.report, "upload": dataset.upload_key}
     name, params = request.name or dataset.name, recipe | {"source": "learned"}
     return mine.create(Network, name, "learn", inputs, params=params, parent=dataset, priority=plan.priority)
 

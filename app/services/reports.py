@@ -1,42 +1,72 @@
 """Quality reports, and the comparison of two networks."""
 
-from webbamt.app.db.models import Network, Report
+from webbamt.app.db.models import UNFINISHED, Dataset, Json, Network, Report
 from webbamt.app.errors import Conflict, NotFound
 from webbamt.app.services.loaded import load
-from webbamt.app.services.networks import latest_report, recipe, summary
-from webbamt.app.services.stored import details
+from webbamt.app.services.networks import latest_report, summary
+from webbamt.app.services.stored import MODEL, details
 from webbamt.app.services.views import ComparisonView, ReportView
 from webbamt.app.services.work import work_fields
 from webbamt.app.services.workspace import Workspace
 from webbamt.core import analysis
 
-
-def _learned(mine: Workspace, id: str, refusal: type[Conflict | NotFound]) -> Network:
-    network = mine.ready(Network, id)
-    if network.params["source"] == "imported":
-        raise refusal(
-            "An imported network has no data to be judged on. Learn from a data set with `graph_from`."
-        )
-    return network
+_IMPORTED = (
+    "An imported network has no data to be judged on. POST with the `dataset` that it was learned from, or "
+    "learn from one with `graph_from`."
+)
 
 
 def find(mine: Workspace, id: str) -> Report:
-    report = latest_report(mine, _learned(mine, id, NotFound))
-    if report is None:
-        raise NotFound("The network has no quality report. POST to this address to start one.")
-    return report
-
-
-def start(mine: Workspace, id: str) -> Report:
-    """The network's report, queued anew if there is none or it came to nothing."""
-    network = _learned(mine, id, Conflict)
-    report = latest_report(mine, network)
-    if report and report.status not in ("failed", "cancelled"):
+    network = mine.ready(Network, id)
+    if report := latest_report(mine, network):
         return report
-    inputs = recipe(mine, network, "A report")
+    if network.params["source"] == "imported":
+        raise NotFound(_IMPORTED)
+    raise NotFound("The network has no quality report. POST to this address to start one.")
+
+
+def start(mine: Workspace, id: str, dataset: str | None = None, entity: list[str] | None = None) -> Report:
+    """The network's report, queued anew if none judges safety, or if `dataset` or `entity` is given."""
+    network = mine.ready(Network, id)
+    report = latest_report(mine, network)
+    if report and not dataset and entity is None and _stands(mine, report):
+        return report
+    inputs = _table(mine, network, dataset) | {"model": network.key(MODEL)}
+    if entity is not None:
+        inputs["entity"] = [name for name in entity if name]
     if report:
         return mine.submit(report, "report", inputs, priority="background")
     return mine.create(Report, network.name, "report", inputs, parent=network, priority="background")
+
+
+def _stands(mine: Workspace, report: Report) -> bool:
+    result = _result(mine, report) if report.status == "ready" else None
+    return report.status in UNFINISHED or bool(result and result.safety)
+
+
+def _table(mine: Workspace, network: Network, id: str | None) -> Json:
+    """The file to judge a network against, and how to read it: by default as it was for learning."""
+    if id:
+        from webbamt.core.api.reports import options_of
+
+        options_of(load(mine, network))
+        dataset = mine.ready(Dataset, id)
+        assert dataset.result is not None
+        return {"upload": dataset.upload_key, "reading": dataset.result["options"]}
+    if network.params["source"] == "imported":
+        raise Conflict(_IMPORTED)
+    if network.parent_id is None:
+        raise Conflict(
+            "A report needs the network's data set, which is deleted. Upload it, and name it as `dataset`."
+        )
+    return {"upload": mine.get(Dataset, network.parent_id).upload_key, "reading": network.params["reading"]}
+
+
+def document(mine: Workspace, id: str) -> tuple[str, str]:
+    """The name and the text of the report as one file."""
+    report = mine.ready(Report, find(mine, id).id)
+    result = details(mine, report, analysis.Report)
+    return f"{mine.get(Network, id).name}-report.html", analysis.report_document(result)
 
 
 def _result(mine: Workspace, report: Report | None) -> analysis.Report | None:

@@ -6,6 +6,7 @@ from .effects.question import Effect as Effect
 from .effects.question import EffectQuestion as EffectQuestion
 from .effects.study import Study as Study
 from .quality.comparison import compare as compare
+from .quality.document import report_document as report_document
 from .quality.report import quality_report as quality_report
 from .quality.results import Comparison as Comparison
 from .quality.results import Report as Report

@@ -1,10 +1,9 @@
-"""From a table that has been read to a network, or to a quality report."""
+"""From a table that has been read to a network."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from webbamt.core import learning
-from webbamt.core.analysis import Report, quality_report
 from webbamt.core.api.requests import GraphUse
 from webbamt.core.base.compute import computation
 from webbamt.core.base.errors import InputError, unknown_name
@@ -54,11 +53,6 @@ def plan(profile: Profile, schema: Schema, options: LearnOptions, graph_from: Gr
 def learn(table: Table, planned: Plan, progress: Progress) -> Network:
     progress("Learning", 0)
     return with_plan(learning.learn(table, planned.options, progress), planned)
-
-
-@computation()
-def report(table: Table, options: LearnOptions, progress: Progress) -> Report:
-    return quality_report(table, options, progress)
 
 
 def with_plan(network: Network, planned: Plan) -> Network:

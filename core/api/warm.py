@@ -3,6 +3,7 @@
 import numpy as np
 
 from webbamt.core.analysis import describe, find_anomalies
+from webbamt.core.analysis.quality.matching import Predicates, few_matching
 from webbamt.core.analysis.quality.rows import closeness
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.schema import Column
@@ -49,6 +50,8 @@ def warm_up() -> None:
     read_network(export(network, "bif")[0])
     export(network, "svg")
     closeness(complete.cells, complete.cells, complete.cells)
+    first = Predicates(np.zeros((1, 1), np.int64), np.zeros((1, 1)), np.zeros((1, 1)))
+    few_matching(first, complete.cells, complete.origins, 1, np.zeros(1, np.int64))
 
 
 def _sum_many_blanks() -> None:

@@ -58,6 +58,11 @@ def test_the_quality_page_shows_the_report(page, site):
     assert abs(float(page.locator(".figure").first.text_content()) - report["network"]["detection"]) < 6e-4
     expect(page.get_by_role("heading", name=SKY)).to_be_visible()
     expect(page.get_by_role("img", name="Associations in")).to_have_count(2)
+    for verdict in (report["safety"], report["realism"], *report["safety"]["risks"]):
+        expect(
+            page.locator(f".verdict.{verdict['level']}", has_text=verdict["headline"]).last
+        ).to_be_visible()
+    assert report["safety"]["headline"] in downloaded(page, button(page, "Save the report")).decode()
 
 
 def test_an_unrelated_network_is_compared_only_when_chosen(page, site):

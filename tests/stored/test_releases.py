@@ -29,5 +29,7 @@ def test_a_data_folder_opens_whole(archive, tmp_path):
             assert holds(api.get(path).json(), reply), path
         for network, rows in expected["samples"].items():
             assert holds(api.get(f"/networks/{network}/samples?rows=20&seed=1&format=json").json(), rows)
+        (report,) = (path for path in expected["replies"] if path.endswith("/report"))
+        assert api.post(f"{report}?wait=300").json()["result"]["safety"]["rows"] > 0
         (dataset,) = api.get("/datasets").json()["items"]
         assert api.learn(dataset, preset="classic")["rows"] == dataset["rows"]

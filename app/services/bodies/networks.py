@@ -9,10 +9,10 @@ from webbamt.app.jobs.task import Task, job
 from webbamt.app.services.stored import DETAILS, MODEL, StoredNetwork
 from webbamt.core import learning
 from webbamt.core.analysis import EffectQuestion
-from webbamt.core.api import datasets, effects, models
+from webbamt.core.api import datasets, effects, models, reports
 from webbamt.core.api.learning import Plan, with_plan
-from webbamt.core.api.learning import report as quality_report
 from webbamt.core.base.compute import computation, spans
+from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, portion
 from webbamt.core.data.fakes import Fakes
@@ -36,7 +36,7 @@ def learn(task: Task) -> Json:
     if options.bootstrap:
         network = _bootstrap(task, table, network, options.bootstrap, portion(task.progress, share, 1))
     if task.inputs["report"]:
-        task.then_report("report", task.inputs)
+        task.then_report("report", task.inputs | {"model": task.key(MODEL)})
     fakes = Fakes.model_validate(task.inputs.get("fakes", {}))
     planned = Plan(options, task.inputs["notes"], task.inputs.get("columns", ()), fakes)
     return _store(task, with_plan(network, planned))
@@ -83,7 +83,15 @@ def import_file(task: Task) -> Json:
 
 @job("report")
 def report(task: Task) -> Json:
-    result = quality_report(_rows(task), LearnOptions.model_validate(task.inputs["options"]), task.progress)
+    if "model" not in task.inputs or "upload" not in task.inputs:
+        raise InputError("This report was queued by an earlier version. Start it again.")
+    task.progress("Reading the table", 0)
+    network = model_file.loads(task.fetch(task.inputs["model"]).read_bytes())
+    # The upload shows which columns are identifiers, and an earlier release's stored table does not.
+    upload, options = task.fetch(task.inputs["upload"]), ReadOptions.model_validate(task.inputs["reading"])
+    reading = reports.read_for(network, upload, options, task.settings.table_limits)
+    learned = reports.options_of(network, task.inputs.get("entity"))
+    result = reports.report(reading, learned, network, task.progress)
     (task.folder / DETAILS).write_bytes(result.model_dump_json().encode())
     return {}
 

@@ -1,1 +1,1 @@
-"""Judging networks: `report.quality_report`, `comparison.compare`, and their `results`."""
+"""Judging networks: `report.quality_report`, its `document`, `comparison.compare`, and their `results`."""

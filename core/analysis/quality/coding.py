@@ -1,11 +1,15 @@
-"""Real and synthetic cells on common scales, which are set by the training rows."""
+"""Real and synthetic cells in common codes and on common scales."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from webbamt.core.base.arrays import Bools, Floats, Ints
 from webbamt.core.data.bins import cut_points
-from webbamt.core.data.schema import Column
+from webbamt.core.data.schema import OTHER, Column, Schema, positions
 from webbamt.core.data.table import Table
+from webbamt.core.inference import sample
+from webbamt.core.network import Network
 
 MAX_STATES = 60
 """Rarer states than these are counted as one."""
@@ -15,6 +19,33 @@ def present(column: Column, cells: Floats) -> Bools:
     """Which cells hold a state or a number. "Not applicable" is a state, but no number."""
     known = ~np.isnan(cells)
     return known if column.categorical else known & (cells != column.absent)
+
+
+def observed(network: Network) -> Schema:
+    return tuple(column for column in network.schema if not column.hidden)
+
+
+def recoded(table: Table, schema: Schema) -> Table:
+    """The table in the columns and codes of `schema`, matched by name.
+
+    A label that a column lacks becomes its "(other)", or unknown if it has none.
+    """
+    places = positions(table.schema, [column.name for column in schema])
+    cells = table.cells[places]
+    for own, place, new in zip(cells, places, schema, strict=True):
+        old = table.schema[place]
+        if new.categorical and new.states != old.states:
+            codes = {state: float(code) for code, state in enumerate(new.states)}
+            lookup = np.array([*(codes.get(state, codes.get(OTHER, np.nan)) for state in old.states), np.nan])
+            own[:] = lookup[np.nan_to_num(own, nan=-1).astype(np.int64)]
+        elif not new.categorical and new.absent != old.absent:
+            own[own == old.absent] = np.nan if new.absent is None else new.absent
+    return replace(table, schema=schema, cells=cells)
+
+
+def synthetic_cells(network: Network, schema: Schema, rows: int, seed: int) -> Floats:
+    """A sample, in the columns and codes of `schema`."""
+    return recoded(Table.of(network.schema, np.hstack(list(sample(network, rows, seed)))), schema).cells
 
 
 def levels(training: Table, cells: Floats, bins: int) -> Ints:
@@ -32,17 +63,20 @@ def levels(training: Table, cells: Floats, bins: int) -> Ints:
     return coded
 
 
-def coordinates(training: Table, held_out: Table, cells: Floats) -> Floats:
-    """[column, row]: a state's code, or a number's rank among the real ones, from 0 to 1.
+def coordinates(real: Table, cells: Floats) -> Floats:
+    """[column, row]: a state's code, or a number's rank among the `real` ones, from 0 to 1.
 
-    Different states lie at least 1 apart, and so does a blank from any value. Both halves set the ranks,
-    so that neither lies nearer to the synthetic rows for that reason.
+    Different states lie at least 1 apart, and so does a blank from any value.
     """
     placed = cells.copy()
-    for at, column in enumerate(training.schema):
+    for at, (column, own) in enumerate(zip(real.schema, real.cells, strict=True)):
         if not column.categorical:
-            real = np.concatenate([training.cells[at], held_out.cells[at]])
-            real = np.sort(real[present(column, real)])
-            ranks = real.searchsorted(cells[at]) / max(len(real), 1)
+            ordered = np.sort(own[present(column, own)])
+            ranks = ordered.searchsorted(cells[at]) / max(len(ordered), 1)
             placed[at] = np.where(present(column, cells[at]), ranks, -2)
     return np.where(np.isnan(cells), -1, placed)
+
+
+def comparable(cells: Floats) -> Floats:
+    """With one spelling for a blank and for zero, so that equal cells compare equal."""
+    return np.where(np.isnan(cells), np.inf, cells + 0.0)

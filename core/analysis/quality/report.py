@@ -1,75 +1,117 @@
-"""The quality report: learn again on half of the rows, and judge the result on the other half."""
+"""The quality report: judge a network, with one that is learned again on half of the people for a control."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from webbamt.core.analysis.quality.coding import coordinates
+from webbamt.core.analysis.quality import verdicts
+from webbamt.core.analysis.quality.attacks import Attacker
+from webbamt.core.analysis.quality.coding import coordinates, observed, recoded, synthetic_cells
 from webbamt.core.analysis.quality.columns import associations, column_fits
+from webbamt.core.analysis.quality.exposures import find_exposures
+from webbamt.core.analysis.quality.halves import headcount, split, unweighted
 from webbamt.core.analysis.quality.results import Associations, Likelihood, Quality, Report
-from webbamt.core.analysis.quality.rows import MIN_DETECTION_ROWS, closeness, copies, detection
+from webbamt.core.analysis.quality.risks import attack_outcomes
+from webbamt.core.analysis.quality.rows import (
+    MIN_DETECTION_PEOPLE,
+    Auc,
+    closeness,
+    copies,
+    detection_by_person,
+)
 from webbamt.core.base.arrays import Floats
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, portion, silent
-from webbamt.core.base.randomness import unit_uniforms
 from webbamt.core.base.stages import without_score
 from webbamt.core.data.outliers import mask_outliers
+from webbamt.core.data.people import with_people
 from webbamt.core.data.schema import positions
 from webbamt.core.data.table import Table
 from webbamt.core.data.weights import apply_weights, node_columns
-from webbamt.core.inference import log_likelihoods, sample
+from webbamt.core.inference import log_likelihoods
 from webbamt.core.learning import learn
 from webbamt.core.network import Network
 
-MIN_ROWS = 10
-"""With fewer, a half is too small to learn from."""
+MIN_COUNT = 3
+"""What fewer people have is rare, even if the options allow it."""
 MAX_HALF_ROWS, MAX_HALF_CELLS = 20_000, 2_000_000
 """They bound the time of a report, which learns twice."""
 JOINT_COLUMNS = 100
-"""Detection and associations look at no more columns than this."""
+"""Detection, associations, linking and inference look at no more columns than this."""
 SHOWN_COLUMNS = 30
 """The most columns of an association matrix that a page can show."""
 INCOMPLETE_ROWS = 2000
 """The held-out rows that are scored when unknown cells have to be summed out."""
 
 
-def quality_report(table: Table, options: LearnOptions, progress: Progress = silent) -> Report:
-    table, _, weighing = apply_weights(table, options)
-    table, errors, _ = mask_outliers(table, options)
-    used = node_columns(table.schema, options)
-    both = _halves(table, min(MAX_HALF_ROWS, MAX_HALF_CELLS // max(len(used), 1)), options.seed)
-    training, held_out = (half.select(used) for half in both)
-    holdout, half = Holdout(training, held_out, options.seed), training.rows
-    notes = _notes(round(table.total), half, len(used)) + weighing
+def quality_report(
+    table: Table,
+    options: LearnOptions,
+    progress: Progress = silent,
+    network: Network | None = None,
+    identifiers: Collection[str] = (),
+    possible_entity: Sequence[str] = (),
+) -> Report:
+    """Judge the `network` that was learned from this table, or else the one that the options give.
+
+    `identifiers` are the columns that name people. Rows that agree in `possible_entity` may be one
+    person's, although they are not taken to be.
+    """
+    options, seed = options.model_copy(update={"bootstrap": 0}), options.seed
+    min_count = max(options.min_count, MIN_COUNT)
+    weighted, _, weighing = apply_weights(with_people(table, options)[0], options)
+    masked, errors, _ = mask_outliers(weighted, options)
+    used = node_columns(weighted.schema, options)
+    most = min(MAX_HALF_ROWS, MAX_HALF_CELLS // max(len(used), 1))
+    written, real = (unweighted(rows.select(used), 2 * most, seed) for rows in (weighted, masked))
+    training, held_out = map(real.take, split(real.people, most, seed))
+    if network is None:
+        network = learn(table, options, without_score(portion(progress, 0, 0.4), "Learning the network"))
+        progress = portion(progress, 0.4, 1)
+
+    half = _half_network(training, options, portion(progress, 0, 0.45))
+    progress("Judging the network", 0.45)
+    holdout = Holdout(recoded(training, observed(half)), recoded(held_out, observed(half)), seed)
+    shared = Holdout(recoded(training, observed(network)), recoded(held_out, observed(network)), seed)
+    quality, realism = holdout.evaluate(half), verdicts.realism(shared.detection(shared.sample(network)))
+
+    progress("Attacking its samples", 0.6)
+    targets, release_rows = np.setdiff1d(real.people, training.people), min(real.rows, most)
+    attacker = Attacker(recoded(written, observed(network)), targets, min_count, holdout.joint)
+    main, control = (
+        partial(synthetic_cells, source, observed(network), seed=seed) for source in (network, half)
+    )
+    safety = verdicts.safety(
+        attack_outcomes(attacker, main, control, release_rows, seed),
+        find_exposures(network, weighted.select(used), identifiers, min_count, seed),
+        rows=round(weighted.total),
+        people=round(headcount(weighted)),
+        learned_rows=network.learning_report.rows,
+        release_rows=release_rows,
+        min_count=min_count,
+        possible_entity=possible_entity,
+    )
+
+    notes = _notes(round(weighted.total), held_out) + weighing
     if errors:
         notes.append("The gross errors that the network learned without count as blanks in both halves.")
-
-    again = options.model_copy(update={"bootstrap": 0, "outliers": "keep", "weights": None, "columns": None})
-    try:
-        network = learn(
-            training, again, without_score(portion(progress, 0, 0.55), "Learning again on half the rows")
-        )
-    except InputError as error:
-        raise InputError(
-            f"The report needs to learn from {half:,} of the rows, and cannot. {error}"
-        ) from None
-    progress("Judging the network", 0.55)
-    quality = holdout.evaluate(network)
-
-    classical = LearnOptions(preset="classic", logit=False, smoothing=1.0, seed=options.seed)
+    classical = LearnOptions(preset="classic", logit=False, smoothing=1.0, seed=seed)
     try:
         baseline = learn(
-            holdout.training, classical, without_score(portion(progress, 0.7, 0.85), "Learning the baseline")
+            holdout.training, classical, without_score(portion(progress, 0.8, 0.9), "Learning the baseline")
         )
     except InputError as error:
         baseline = None
         notes.append(f"The classical baseline could not be learned. {error}")
-    progress("Judging the baseline", 0.85)
+    progress("Judging the baseline", 0.9)
     return Report(
-        training_rows=half,
-        held_out_rows=half,
+        safety=safety,
+        realism=realism,
+        training_rows=training.rows,
+        held_out_rows=held_out.rows,
         holdout_copies=copies(holdout.training.cells, holdout.held_out.cells),
         network=quality,
         baseline=holdout.evaluate(baseline) if baseline else None,
@@ -77,25 +119,33 @@ def quality_report(table: Table, options: LearnOptions, progress: Progress = sil
     )
 
 
-def _halves(table: Table, most: int, seed: int) -> list[Table]:
-    """Two disjoint draws of unweighted rows. Weights are first rounded, up or down at random."""
-    counts = np.floor(table.weights) + (unit_uniforms(table.origins, seed) < table.weights % 1)
-    if (total := int(counts.sum())) < MIN_ROWS:
-        raise InputError(f"A quality report needs {MIN_ROWS} rows or more, and the table has {total}.")
-    drawn = np.random.default_rng(seed).choice(total, 2 * min(total // 2, most), replace=False)
-    halves = np.split(counts.cumsum().searchsorted(drawn, side="right"), 2)
-    return [Table.of(table.schema, table.cells.take(rows, axis=1)) for rows in halves]
+def _half_network(training: Table, options: LearnOptions, progress: Progress) -> Network:
+    settled = {"outliers": "keep", "weights": None, "columns": None, "entity": None}
+    try:
+        return learn(
+            training,
+            options.model_copy(update=settled),
+            without_score(progress, "Learning again on half the rows"),
+        )
+    except InputError as error:
+        raise InputError(
+            f"The report needs to learn from {training.rows:,} of the rows, and cannot. {error}"
+        ) from None
 
 
-def _notes(rows: int, half: int, columns: int) -> list[str]:
+def _notes(rows: int, held_out: Table) -> list[str]:
+    people, columns = len(np.unique(held_out.people)), len(held_out.schema)
     notes = [
-        f"These figures are for a model learned from {half:,} rows. The network itself learned from all "
-        f"{rows:,}, so it is likely to be somewhat better."
+        f"These figures are for a model learned from {held_out.rows:,} rows. The network itself learned from "
+        f"all {rows:,}, so it is likely to be somewhat better."
     ]
-    if half < MIN_DETECTION_ROWS:
-        notes.append(f"With only {half} held-out rows, the figures are rough and detection is left out.")
+    if people < MIN_DETECTION_PEOPLE:
+        notes.append(f"With only {people} held-out people, the figures are rough and detection is left out.")
     if columns > JOINT_COLUMNS:
-        notes.append(f"Detection and associations use a random {JOINT_COLUMNS} of the {columns:,} columns.")
+        notes.append(
+            f"Detection, associations, linking and inference use a random {JOINT_COLUMNS} of the "
+            f"{columns:,} columns."
+        )
     return notes
 
 
@@ -109,18 +159,16 @@ class Holdout:
 
     def evaluate(self, network: Network) -> Quality:
         """`network` has these rows' columns, and perhaps hidden ones."""
-        places = positions(network.schema, [column.name for column in self.training.schema])
-        synthetic = np.hstack(list(sample(network, self.held_out.rows, self.seed)))[places]
+        synthetic = self.sample(network)
         fits = column_fits(self.training, self.held_out.cells, synthetic)
         training, held_out, generated = (
-            coordinates(self.training, self.held_out, cells)
-            for cells in (self.training.cells, self.held_out.cells, synthetic)
+            coordinates(self._real, cells) for cells in (self.training.cells, self.held_out.cells, synthetic)
         )
-        paired = self._associations(synthetic)
+        paired, detected = self._associations(synthetic), self.detection(synthetic)
         gaps = abs(paired - self._real_associations)[np.triu_indices(len(paired), 1)]
         return Quality(
-            likelihood=self._likelihood(network, places),
-            detection=detection(held_out[self._joint], generated[self._joint]),
+            likelihood=self._likelihood(network),
+            detection=detected.value if detected else None,
             closeness=closeness(training, held_out, generated),
             copied_rows=copies(self.training.cells, synthetic),
             mean_distance=sum(fit.distance for fit in fits) / len(fits),
@@ -129,12 +177,27 @@ class Holdout:
             associations=self._shown(paired),
         )
 
-    def _likelihood(self, network: Network, places: list[int]) -> Likelihood:
+    def sample(self, network: Network) -> Floats:
+        return synthetic_cells(network, self.held_out.schema, self.held_out.rows, self.seed)
+
+    def detection(self, synthetic: Floats) -> Auc | None:
+        real, generated = (
+            coordinates(self._real, cells)[self.joint] for cells in (self.held_out.cells, synthetic)
+        )
+        return detection_by_person(real, self.held_out.people, generated)
+
+    @cached_property
+    def _real(self) -> Table:
+        """Both halves set the ranks of numbers, so that neither lies nearer to a sample for that reason."""
+        return Table.of(self.training.schema, np.hstack([self.training.cells, self.held_out.cells]))
+
+    def _likelihood(self, network: Network) -> Likelihood:
         # Chosen by the table alone, so that both models are scored on the same rows.
         incomplete = self.held_out.missing.any(axis=0).cumsum()
         rows = int((incomplete <= INCOMPLETE_ROWS).sum())
         cells = np.full((len(network.schema), rows), np.nan)
-        cells[places] = self.held_out.cells[:, :rows]
+        places = positions(network.schema, [column.name for column in observed(network)])
+        cells[places] = recoded(self.held_out, observed(network)).cells[:, :rows]
         scores = log_likelihoods(network, cells)
         possible = scores[np.isfinite(scores)]
         return Likelihood(
@@ -144,12 +207,12 @@ class Holdout:
         )
 
     @cached_property
-    def _joint(self) -> list[int]:
+    def joint(self) -> list[int]:
         shuffled = np.random.default_rng(self.seed).permutation(len(self.training.schema))
         return sorted(shuffled[:JOINT_COLUMNS].tolist())
 
     def _associations(self, cells: Floats) -> Floats:
-        return associations(self.training.select(self._joint), cells[self._joint])
+        return associations(self.training.select(self.joint), cells[self.joint])
 
     @cached_property
     def _real_associations(self) -> Floats:
@@ -159,7 +222,7 @@ class Holdout:
         real = self._real_associations
         kept = np.sort(np.argsort(-(real**2).sum(axis=0), kind="stable")[:SHOWN_COLUMNS])
         return Associations(
-            columns=tuple(self.training.schema[self._joint[at]].name for at in kept),
+            columns=tuple(self.training.schema[self.joint[at]].name for at in kept),
             real=real[np.ix_(kept, kept)].round(4).tolist(),
             synthetic=synthetic[np.ix_(kept, kept)].round(4).tolist(),
         )

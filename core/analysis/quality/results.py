@@ -1,11 +1,15 @@
 """What a quality report and a comparison hold. Importing this loads no numerical library."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from pydantic import Field
 
 from webbamt.core.base.plain import Plain
 from webbamt.core.graph.report import Arc
+
+AttackName: TypeAlias = Literal["copies", "combinations", "singling_out", "linking", "inference"]
+ExposureKind: TypeAlias = Literal["identifier", "label", "value", "extreme"]
+SafetyLevel: TypeAlias = Literal["safe", "unsafe", "unclear"]
 
 
 class Likelihood(Plain):
@@ -62,10 +66,63 @@ class Quality(Plain):
     associations: Associations
 
 
-class Report(Plain):
-    """Both models are learned again on the training rows, and judged on as many held-out ones."""
+class Verdict(Plain):
+    """A finding in words, which every interface shows as they are."""
 
-    version: Literal[1] = 1
+    headline: str
+    text: str
+
+
+class Realism(Verdict):
+    """Whether the network's own samples can be told from real rows."""
+
+    level: Literal["realistic", "rough", "unrealistic", "unclear"]
+    detection: float | None = Field(description="The AUC, which is 0.5 by chance. Null for too few people.")
+    low: float | None = Field(description="With `high`, a 95% interval.")
+    high: float | None
+
+
+class Risk(Verdict):
+    """How often one attack on the network's samples succeeds, beside the same attack on its controls."""
+
+    attack: AttackName
+    level: SafetyLevel
+    rating: str = Field(description="The level, the risk and its interval, in a few words.")
+    rate: float = Field(description="The share of attempts that succeed.")
+    chance: float = Field(description="The same, on a network that never saw the people who are attacked.")
+    real_chance: float | None = Field(description="The same, with other people's real rows for a sample.")
+    risk: float = Field(description="(rate - chance) / (1 - chance), from 0 to 1.")
+    low: float = Field(description="With `high`, a 95% interval, widened to cover `real_chance` as control.")
+    high: float
+
+
+class Exposure(Verdict):
+    """Something of one or two people that the network itself holds. The values are never named."""
+
+    kind: ExposureKind
+    columns: tuple[str, ...]
+
+
+class Safety(Verdict):
+    """Whether the network and its samples give away the people whom it was learned from."""
+
+    level: SafetyLevel
+    rows: int = Field(description="Of the table that the network was judged against.")
+    people: int = Field(description="Whose rows those are.")
+    exposures: tuple[Exposure, ...]
+    risks: tuple[Risk, ...]
+    limits: tuple[str, ...] = Field(description="How it was measured, and what was not.")
+
+
+class Report(Plain):
+    """`safety` and `realism` judge the network itself.
+
+    `network` and `baseline` are learned again on the training rows, and judged on as many held-out ones.
+    """
+
+    version: Literal[1, 2] = 2
+    safety: Safety | None = Field(default=None, description="Null in a stored report of version 1.")
+    realism: Realism | None = Field(default=None, description="Null in a stored report of version 1.")
     training_rows: int
     held_out_rows: int = Field(description="Also the number of synthetic rows.")
     holdout_copies: int = Field(

@@ -13,10 +13,11 @@ import pyarrow as pa
 from webbamt.app.settings import Settings
 from webbamt.core import network as core
 from webbamt.core.analysis import EffectQuestion
-from webbamt.core.api import effects, learning, models, questions, samples, tables
+from webbamt.core.api import effects, models, questions, reports, samples, tables
 from webbamt.core.api.requests import IdentifierUse, OutputKind, SampleOptions
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.wording import counted
+from webbamt.core.data.people import entity_columns
 from webbamt.core.inference import Question, Scenario
 from webbamt.core.io import model_file
 from webbamt.core.io.formats.catalog import FORMATS, FormatName
@@ -27,6 +28,7 @@ from webbamt.library.columns import to_pandas
 from webbamt.library.dtypes import Dtype
 from webbamt.library.frames import AnyTable, assembled, opened
 from webbamt.library.outputs import result_table
+from webbamt.library.reports import QualityReport
 from webbamt.library.work import warn, working
 
 
@@ -181,18 +183,20 @@ class Network:
         with working("Describing", self.progress):
             return record({"nodes": questions.describe(self._network, name, offset, limit)})
 
-    def report(self, table: AnyTable, *, read_options: Options | None = None) -> Record:
-        """The quality report: learn again from half of the table, and judge the result on the other half.
+    def report(
+        self, table: AnyTable, *, entity: Any = None, read_options: Options | None = None
+    ) -> QualityReport:
+        """Judge the network against the table that it was learned from: see its `safety` and `realism`.
 
         The table is read as it was for learning. A loaded network needs those `read_options` again.
+        `entity` says whose rows they are, in place of the learning option.
         """
-        options = self._network.learning_report.options
-        if options is None:
-            raise InputError("An imported network has no options to judge. Learn one with `graph_from`.")
+        whose = entity_columns(arguments.learn_options({"entity": entity}))
+        options = reports.options_of(self._network, whose)
         with working("Reading the table", self.progress) as progress:
-            read, _ = reading.read(table, self._read_options if read_options is None else read_options)
-            plan = learning.plan(read.profile, read.table.schema, options, None)
-            return record(learning.report(read.table, plan.options, progress))
+            chosen = arguments.read_options(self._read_options if read_options is None else read_options)
+            read = reports.read_for(self._network, opened(table)[0], chosen, Settings().table_limits)
+            return QualityReport(record(reports.report(read, options, self._network, progress)))
 
     def effects(
         self,

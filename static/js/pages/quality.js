@@ -1,11 +1,12 @@
-import { api } from "../lib/api.js";
+import { api, download, everything } from "../lib/api.js";
 import { heatMap } from "../lib/charts.js";
 import { fill, h } from "../lib/dom.js";
-import { count } from "../lib/format.js";
-import { action, button, empty, notes } from "../lib/ui.js";
+import { count, fileName } from "../lib/format.js";
+import { action, button, empty, field, notes, notice, select } from "../lib/ui.js";
 import { failure, follow } from "../lib/work.js";
 import { columnFit } from "../report/columns.js";
 import { FIGURES } from "../report/figures.js";
+import { riskCard, verdictCard } from "../report/verdicts.js";
 import { networkPage } from "../workbench/frame.js";
 
 const FIRST_COLUMNS = 24;
@@ -47,7 +48,33 @@ function columnCards(network, fits) {
   return [grid, fits.length > FIRST_COLUMNS && h("div.row", more)];
 }
 
-function reportPage(network, report) {
+function verdicts(network, { safety, realism }) {
+  const save = () =>
+    download("GET", `/networks/${network.id}/report/export`, {
+      title: "Save the report",
+      output: fileName(`${network.name}-report`, "html"),
+    });
+  return [
+    h(
+      "section.stack",
+      h("div.halves.even", verdictCard(safety, safety.exposures), verdictCard(realism)),
+      h(
+        "div.row",
+        button("Save the report", action(save)),
+        h("span.hint", "One file for a privacy officer. It names no label or value of the table."),
+      ),
+    ),
+    part(
+      "Attacks on its samples",
+      "Each attack is made on this network's rows, and again on those of a network that never saw the people attacked.",
+      h("div.grid", safety.risks.map(riskCard)),
+      notes(safety.limits),
+    ),
+  ];
+}
+
+/** `start` are the controls that make a new report. */
+function reportPage(network, report, start) {
   const { associations, columns } = report.network;
   const map = (title, matrix) =>
     h(
@@ -57,8 +84,18 @@ function reportPage(network, report) {
     );
   return h(
     "div.page.stack.loose",
+    report.safety
+      ? verdicts(network, report)
+      : h(
+          "section.stack",
+          notice(
+            "This report is from an earlier version. It did not judge whether the network is safe to share.",
+            "caution",
+          ),
+          h("div.row", start("Make a new report")),
+        ),
     part(
-      "How good is this network?",
+      "How well does it learn?",
       `It was learned again on ${count(report.training_rows, "row")}, and judged on ${report.held_out_rows.toLocaleString("en")} that it never saw. The baseline is the classical method: K2, Gaussians and no logit.`,
       h(
         "div.grid",
@@ -81,7 +118,7 @@ function reportPage(network, report) {
 }
 
 networkPage(async (place, network) => {
-  if (network.source === "imported")
+  if (!network.options)
     return fill(
       place,
       empty(
@@ -91,26 +128,34 @@ networkPage(async (place, network) => {
       ),
     );
   const path = `/networks/${network.id}/report`;
-  const start =
-    network.dataset &&
-    button(
-      "Make the report",
-      action(async () => show(await api.post(path, { title: "Make a quality report" }))),
-      { class: "primary" },
+  const datasets = network.dataset
+    ? []
+    : (await everything("/datasets")).filter(({ status }) => status === "ready");
+  function start(label = "Make the report") {
+    if (!network.dataset && !datasets.length)
+      return h("a", { href: "/" }, "Upload the table that it was learned from");
+    const menu = !network.dataset && select(datasets.map(({ id, name }) => [id, name]));
+    const query = () => (menu ? { dataset: menu.value } : {});
+    const make = async () => show(await api.post(path, { title: "Make a quality report", query: query() }));
+    return h(
+      "div.stack",
+      menu && field("The data set that it was learned from", menu),
+      button(label, action(make), { class: "primary" }),
     );
+  }
   async function show(work) {
-    if (!work)
-      return fill(
-        place,
-        empty(
-          "info",
-          "No quality report",
-          start ? "None was made when this network was learned." : "Its data set has been deleted.",
-          start,
-        ),
-      );
+    if (!work) {
+      const lost = network.source === "imported" ? "It was imported." : "Its data set has been deleted.";
+      const why = network.dataset ? "None was made when this network was learned." : lost;
+      return fill(place, empty("info", "No quality report", why, start()));
+    }
     const report = await follow(path, work, place, "Making the quality report");
-    fill(place, report.result ? reportPage(network, report.result) : failure(report, "The report", start));
+    fill(
+      place,
+      report.status === "ready"
+        ? reportPage(network, report.result, start)
+        : failure(report, "The report", start()),
+    );
   }
   await show(network.has_report && (await api.get(path, { title: "Read the quality report" })));
 });

@@ -54,6 +54,25 @@ def test_a_report_needs_data(api, garden):
     assert "deleted" in refusal(report_of(api, network, "post"), 409)
 
 
+def test_a_model_file_is_judged_against_a_data_set_and_the_report_saved(api, dataset, network, garden):
+    model = api.get(f"/networks/{network['id']}/export").content
+    imported = api.post("/networks/import?wait=300", files={"file": ("model.json", model)}).json()
+    path = f"/networks/{imported['id']}/report"
+    refusal(api.get(f"{path}/export"), 404)
+    safety = api.post(f"{path}?dataset={dataset['id']}&wait=300").json()["result"]["safety"]
+    assert safety["rows"] == safety["people"] == dataset["rows"]
+    saved = api.get(f"{path}/export")
+    assert safety["headline"] in saved.text
+    assert saved.headers["content-disposition"].startswith("attachment")
+
+    again = api.post(f"{path}?dataset={dataset['id']}&entity=weight&wait=300").json()["result"]["safety"]
+    assert again["people"] < safety["people"]
+    wrong = api.post(f"{path}?dataset={dataset['id']}&entity=wieght&wait=300").json()
+    assert "'weight'" in wrong["error"]
+    refusal(api.post(f"{path}?dataset=nothing"), 404)
+    assert "graph_from" in refusal(api.post(f"/networks/{garden['id']}/report?dataset={dataset['id']}"), 422)
+
+
 def test_learning_and_its_report_outlast_their_data_set_and_a_backup(tmp_path):
     with local_service(tmp_path / "first") as service:
         api = Api(service.client)

@@ -212,6 +212,13 @@ def test_a_report_takes_the_options_of_a_model(model):
     assert report["training_rows"] + report["held_out_rows"] <= 300
 
 
+def test_a_report_is_saved_as_html_and_its_verdicts_are_printed(model):
+    said = run("report orchard.csv --model model.json -o report.html").stderr
+    headline = printed("report orchard.csv --model model.json")["safety"]["headline"]
+    assert headline in said
+    assert f"<h2>{headline}</h2>" in Path("report.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("line", "named"),
     [

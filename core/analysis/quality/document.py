@@ -1,0 +1,87 @@
+"""A report as one HTML file, with no scripts or links. It names columns, and never a label or a value."""
+
+from collections.abc import Iterable, Sequence
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from webbamt.core.analysis.quality.results import Realism, Report, Safety
+from webbamt.core.base.errors import InputError
+
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_STYLE = """
+body { max-width: 52rem; margin: 2rem auto; padding: 0 1rem; color: #1a2130; background: #fff;
+  font: 15px/1.5 system-ui, sans-serif; overflow-wrap: break-word; }
+section { margin: 1rem 0; padding: 0 1rem; border: 1px solid #c5cbd6; border-left: 6px solid #9c4a00; }
+.safe, .realistic { border-left-color: #0a7160; }
+.unsafe, .unrealistic { border-left-color: #b8233b; }
+h2 { font-size: 1.2rem; }
+table { width: 100%; border-collapse: collapse; }
+th, td { padding: 0.4rem 0.8rem 0.4rem 0; border-bottom: 1px solid #e2e5eb; text-align: left;
+  vertical-align: top; }
+tr, section { break-inside: avoid; }
+"""
+
+
+def report_document(report: Report) -> str:
+    if report.safety is None or report.realism is None:
+        raise InputError("This report is from an earlier version, and did not judge safety. Make a new one.")
+    page = Element("html", lang="en")
+    head, body = SubElement(page, "head"), SubElement(page, "body")
+    SubElement(head, "meta", charset="utf-8")
+    SubElement(head, "meta", {"http-equiv": "Content-Security-Policy", "content": _POLICY})
+    SubElement(head, "meta", name="viewport", content="width=device-width, initial-scale=1")
+    _add(head, "style", _STYLE)
+    for parent, tag in ((head, "title"), (body, "h1")):
+        _add(parent, tag, "Safety and realism of synthetic rows")
+    _add(
+        body,
+        "p",
+        f"webbamt judged a Bayesian network of {len(report.network.columns):,} columns against the "
+        f"{report.safety.rows:,} rows of a table. This file holds none of their labels or values.",
+    )
+    _verdict(body, report.safety)
+    _verdict(body, report.realism)
+    _findings(body, report.safety)
+    _add(body, "h2", "Columns")
+    _add(
+        body,
+        "p",
+        f"For a network learned again from {report.training_rows:,} rows, the distance between its samples "
+        "and rows that it never saw: 0 is the same, and 1 is no overlap. Chance alone keeps it above 0.",
+    )
+    fits = ((fit.name, fit.kind, f"{fit.distance:.3f}") for fit in report.network.columns)
+    _table(body, ("Column", "Kind", "Distance"), fits)
+    return f"<!DOCTYPE html>\n{tostring(page, 'unicode', method='html')}\n"
+
+
+def _verdict(body: Element, verdict: Safety | Realism) -> None:
+    section = SubElement(body, "section", {"class": verdict.level})
+    _add(section, "h2", verdict.headline)
+    _add(section, "p", verdict.text)
+
+
+def _findings(body: Element, safety: Safety) -> None:
+    if safety.exposures:
+        _add(body, "h2", "What the network holds")
+        _list(body, (exposure.text for exposure in safety.exposures))
+    _add(body, "h2", "Attacks on its samples")
+    _table(body, ("Attack", "Result", "Risk"), ((r.headline, r.text, r.rating) for r in safety.risks))
+    _add(body, "h2", "What was measured, and what was not")
+    _list(body, safety.limits)
+
+
+def _add(parent: Element, tag: str, text: str) -> None:
+    SubElement(parent, tag).text = text
+
+
+def _list(parent: Element, texts: Iterable[str]) -> None:
+    items = SubElement(parent, "ul")
+    for text in texts:
+        _add(items, "li", text)
+
+
+def _table(parent: Element, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = SubElement(parent, "table")
+    for tag, texts in (("th", headings), *(("td", row) for row in rows)):
+        line = SubElement(table, "tr")
+        for text in texts:
+            _add(line, tag, text)

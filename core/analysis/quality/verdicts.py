@@ -1,0 +1,205 @@
+"""The report's findings in words. They name columns, and never a label or a value."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from webbamt.core.analysis.quality.attacks import TOLERANCE
+from webbamt.core.analysis.quality.results import (
+    AttackName,
+    Exposure,
+    ExposureKind,
+    Realism,
+    Risk,
+    Safety,
+    SafetyLevel,
+    Verdict,
+)
+from webbamt.core.analysis.quality.risks import Outcome, Z
+from webbamt.core.analysis.quality.rows import MIN_DETECTION_PEOPLE, Auc
+from webbamt.core.base.wording import counted, listed
+
+MIN_PEOPLE = 100
+"""With fewer, the intervals themselves cannot be trusted, so nothing is called safe."""
+REALISTIC, UNREALISTIC = 0.65, 0.8
+"""Rows are realistic if the AUC of their detection is surely below the first, and not if above the second."""
+
+_LEVELS: dict[SafetyLevel, str] = {"safe": "Low", "unsafe": "Too high", "unclear": "Unsure"}
+_ATTACKS: dict[AttackName, tuple[str, str]] = {
+    "copies": ("Copied rows", "{rate} of synthetic rows equal a real row that {few} have"),
+    "combinations": (
+        "Rare combinations",
+        "{rate} of the pairs and triples of cells in synthetic rows are real ones that {few} have",
+    ),
+    "singling_out": (
+        "Singling out",
+        "{rate} of attempts to describe just one real person, from a synthetic row, succeed",
+    ),
+    "linking": (
+        "Linking",
+        "{rate} of attempts to join two halves of a person's row, through a synthetic row, succeed",
+    ),
+    "inference": (
+        "Inferring an attribute",
+        "{rate} of attempts to guess one of a person's values, knowing the others, succeed",
+    ),
+}
+_EXPOSURES: dict[ExposureKind, tuple[str, str]] = {
+    "identifier": ("Identifiers", "The network has nodes that identify people: {columns}."),
+    "label": ("Rare labels", "The network keeps labels that {few} have, in {columns}."),
+    "value": ("Exact values", "The network stores exact values that {few} have, in {columns}."),
+    "extreme": (
+        "Extreme values",
+        "Samples come close to a value, far from all others, that {few} have, in {columns}.",
+    ),
+}
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def realism(found: Auc | None) -> Realism:
+    if found is None:
+        return Realism(
+            level="unclear",
+            headline="Too few people to tell whether the rows are realistic",
+            text=f"Telling synthetic rows from real ones needs {2 * MIN_DETECTION_PEOPLE} people or more.",
+            detection=None,
+            low=None,
+            high=None,
+        )
+    low, high = max(found.value - Z * found.error, 0), min(found.value + Z * found.error, 1)
+    if high < REALISTIC:
+        level, headline = "realistic", "The rows are realistic"
+    elif low > UNREALISTIC:
+        level, headline = "unrealistic", "The rows are not realistic"
+    elif low > 0.5:
+        level, headline = "rough", "The rows are roughly realistic"
+    else:
+        level, headline = "unclear", "Too few people to tell whether the rows are realistic"
+    text = (
+        "Shown a real row and a synthetic one, a trained classifier picks the synthetic one "
+        f"{found.value:.0%} of the time (between {low:.0%} and {high:.0%}). Chance alone would give 50%."
+    )
+    if high < 0.5:
+        text += " Less than that can mean that the network repeats real rows."
+    return Realism(level=level, headline=headline, text=text, detection=found.value, low=low, high=high)
+
+
+def safety(
+    outcomes: Sequence[Outcome],
+    exposed: Mapping[ExposureKind, Sequence[str]],
+    *,
+    rows: int,
+    people: int,
+    learned_rows: int | None,
+    release_rows: int,
+    min_count: int,
+    possible_entity: Sequence[str] = (),
+) -> Safety:
+    """`rows` are those of the table, and `learned_rows` those that the network says it was learned from."""
+    few = f"fewer than {min_count} people"
+    risks = tuple(_risk(outcome, few, people >= MIN_PEOPLE) for outcome in outcomes)
+    exposures = tuple(
+        Exposure(
+            kind=kind,
+            columns=tuple(columns),
+            headline=_EXPOSURES[kind][0],
+            text=_EXPOSURES[kind][1].format(columns=listed(columns, 10), few=few),
+        )
+        for kind, columns in exposed.items()
+    )
+    level, headline, text = _overall(risks, exposures, people, few)
+    if level != "unsafe" and learned_rows not in (None, rows):
+        level, headline = "unclear", "Not judged against its own table"
+        text = (
+            f"The network was learned from {learned_rows:,} rows, and this table has {rows:,}. No leak was "
+            "found, but people who are not in the table were not looked for."
+        )
+    elif level != "unsafe" and possible_entity:
+        level, headline = "unclear", "Say whose rows they are"
+        text = (
+            f"Rows with the same {listed(possible_entity)} may be one person's, and were judged as different "
+            "people's. No leak was found that way. Set `entity` to settle it."
+        )
+    whose = (
+        "Each row is taken to be another person's"
+        if people == rows
+        else f"The {rows:,} rows are taken to be those of {people:,} people"
+    )
+    limits = (
+        f"{whose}. If that is wrong, so is this verdict: set `entity` to say whose row it is.",
+        "Chance is the success of the same attack on a network that was learned without the people attacked. "
+        "Risk is the share of the attempts that fail by chance which succeed here, with a 95% interval.",
+        f"The attacker holds {counted(release_rows, 'synthetic row')}. More rows, or the model file, allow "
+        f"stronger attacks. A guessed number counts as right within {100 * TOLERANCE:g} percentiles.",
+        "Risks are averages over people and columns, so an unusual person or one column can fare worse. What "
+        "holds for a whole group, such as a diagnosis that all its members have, is not counted as a risk.",
+        "These are tests, and no proof: the network is not differentially private, and whether its rows are "
+        "anonymous in law depends on what else their readers know.",
+    )
+    return Safety(
+        level=level,
+        headline=headline,
+        text=text,
+        rows=rows,
+        people=people,
+        exposures=exposures,
+        risks=risks,
+        limits=limits,
+    )
+
+
+def _risk(outcome: Outcome, few: str, enough: bool) -> Risk:
+    half, (headline, sentence) = outcome.half, _ATTACKS[outcome.attack]
+    real = outcome.real.control if outcome.real else None
+    text = (
+        sentence.format(rate=_percent(half.rate), few=few) + f". Chance alone gives {_percent(half.control)}"
+    )
+    level = "unclear" if outcome.level == "safe" and not enough else outcome.level
+    low, high = min(excess.risk(-Z) for excess in outcome.controls), half.risk(Z)
+    return Risk(
+        attack=outcome.attack,
+        level=level,
+        headline=headline,
+        text=text + ("." if real is None else f", and other people's real rows give {_percent(real)}."),
+        rating=f"{_LEVELS[level]}: {_percent(half.risk())} ({_percent(low)} to {_percent(high)})",
+        rate=half.rate,
+        chance=half.control,
+        real_chance=real,
+        risk=half.risk(),
+        low=low,
+        high=high,
+    )
+
+
+def _overall(
+    risks: Sequence[Risk], exposures: Sequence[Exposure], people: int, few: str
+) -> tuple[SafetyLevel, str, str]:
+    def named(findings: Sequence[Verdict]) -> str:
+        return ", ".join(finding.headline.lower() for finding in findings)
+
+    if failed := [*exposures, *(risk for risk in risks if risk.level == "unsafe")]:
+        return (
+            "unsafe",
+            "Not safe to share",
+            f"Real people show through: {named(failed)}. Learn again with the default options and without "
+            "identifiers. If that does not help, raise `min_count`, or set `entity` or leave columns out.",
+        )
+    clean = f"No identifier was found in the network, nor a label, value or extreme that {few} have."
+    if people < MIN_PEOPLE:
+        text = f"No leak was found, but attacks on only {people} people could miss a large one. {clean}"
+        return "unclear", "Too few people to tell whether it is safe to share", text
+    if unsure := [risk for risk in risks if risk.level == "unclear"]:
+        text = (
+            f"No leak was proved, but a risk of up to {_ceiling(unsure)} cannot be ruled out for "
+            f"{named(unsure)}. More people may settle it. {clean}"
+        )
+        return "unclear", "Not shown to be safe to share", text
+    gain = max(risk.high * (1 - risk.chance) for risk in risks)
+    text = f"No attack succeeds in over {math.ceil(100 * gain)} more of 100 attempts than by chance. {clean}"
+    return "safe", "Safe to share, as far as these tests can tell", text
+
+
+def _ceiling(risks: Sequence[Risk]) -> str:
+    return f"{math.ceil(100 * max(risk.high for risk in risks))}%"

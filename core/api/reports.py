@@ -1,0 +1,61 @@
+"""The quality report of a network, or of the one that some options give, against a table."""
+
+from collections.abc import Sequence
+
+from webbamt.core import analysis
+from webbamt.core.analysis import Report
+from webbamt.core.api import datasets, learning
+from webbamt.core.base.compute import computation
+from webbamt.core.base.errors import InputError
+from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.progress import Progress
+from webbamt.core.base.wording import listed
+from webbamt.core.data.schema import OTHER
+from webbamt.core.io.reading.dataset import Reading
+from webbamt.core.io.reading.options import ColumnOptions, Limits, ReadOptions
+from webbamt.core.io.reading.source import Source
+from webbamt.core.network import Network
+
+
+def options_of(network: Network, entity: Sequence[str] | None = None) -> LearnOptions:
+    """The options that the network was learned with, which its control needs, or with another `entity`."""
+    if (options := network.learning_report.options) is None:
+        raise InputError("This imported network has no options to judge. Learn one with `graph_from`.")
+    return options if entity is None else options.model_copy(update={"entity": tuple(entity)})
+
+
+def read_for(network: Network, source: Source, options: ReadOptions, limits: Limits) -> Reading:
+    """The table with all the network's columns and labels, even those that the reader would leave out."""
+    reading = datasets.read(source, options, limits)
+    found = {column.name: column for column in reading.profile.columns}
+    nodes = [column for column in network.schema if not column.hidden]
+    if lacking := [column.name for column in nodes if column.name not in found]:
+        raise InputError(
+            f"The table lacks the network's {listed(lacking, 10)}. Give the table that it was learned from, "
+            "with the same reading options."
+        )
+    chosen = dict(options.columns)
+    for node in nodes:
+        own = found[node.name]
+        pooled = OTHER in own.states and not set(node.states) <= set(own.states)
+        if pooled or own.kind != node.kind:
+            changes = {"kind": node.kind} | ({"pool": False} if pooled else {})
+            chosen[node.name] = chosen.get(node.name, ColumnOptions()).model_copy(update=changes)
+    if chosen == options.columns:
+        return reading
+    return read_for(network, source, options.model_copy(update={"columns": chosen}), limits)
+
+
+@computation()
+def report(reading: Reading, options: LearnOptions, network: Network | None, progress: Progress) -> Report:
+    """Without a `network`, the one that the options give is learned first."""
+    if network:
+        nodes = tuple(column.name for column in network.schema if not column.hidden)
+        options = options.model_copy(update={"columns": nodes})
+    profile, table = reading
+    options = learning.plan(profile, table.schema, options, None).options
+    # A key may be a shop's or a product's. If it is a person's, its rare values give it away.
+    identifiers = [column.name for column in profile.columns if column.identifier not in (None, "key")]
+    found = profile.entity
+    possible = found.columns if found and not found.assumed and options.entity is None else ()
+    return analysis.quality_report(table, options, progress, network, identifiers, possible)
