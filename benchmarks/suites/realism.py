@@ -48,10 +48,15 @@ def _ours(inputs: Inputs, yardstick: Any, source: pd.DataFrame) -> tuple[float, 
     train, holdout = yardstick.split(source)
     train.to_csv(inputs.scratch / "train.csv", index=False)
     table = read_table(inputs.scratch / "train.csv").table
-    seconds, batches = timed(lambda: list(sample(learn(table, LearnOptions()), table.rows, 0)), patience=1)
+
+    def generate() -> tuple[Network, list[Floats]]:
+        network = learn(table, LearnOptions())
+        return network, list(sample(network, table.rows, 0))
+
+    seconds, (network, batches) = timed(generate, patience=1)
     rows = inputs.scratch / "ours.csv"
     rows.write_bytes(
-        b"".join(stream((to_arrow(table.schema, cells) for cells in batches), "csv", escape=False))
+        b"".join(stream((to_arrow(network.schema, cells) for cells in batches), "csv", escape=False))
     )
     synthetic = yardstick.read(rows)
     return seconds, *yardstick.score(train[synthetic.columns], holdout[synthetic.columns], synthetic)

@@ -9,6 +9,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def people_count(count: int) -> str:
+    return "1 person" if count == 1 else f"{count:,} people"
+
+
 def shown(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:39] + "…")
 

@@ -10,7 +10,9 @@ from webbamt.core.base.arrays import Floats, Ints, StoredInts
 from webbamt.core.base.compute import kernel
 from webbamt.core.base.errors import require
 from webbamt.core.base.plain import Plain
+from webbamt.core.data.people import expected_headcounts
 from webbamt.core.data.schema import Schema
+from webbamt.core.data.table import Table
 
 DENSE_CELLS = 1 << 16
 """An array of this size is cheap, however little of it is used."""
@@ -72,6 +74,18 @@ class Configurations(Plain):
         if self._dense_index is None:
             return _search(self.seen, np.flatnonzero(self._sizes), parents)
         return self._dense_index.take(_flatten(self._sizes, parents))
+
+    def shared(self, family: Table, min_count: int) -> Ints:
+        """The numbers of the configurations that `min_count` people of a family have."""
+        if min_count == 1 or not any(self.sizes):
+            return np.arange(self.count)
+        heads = expected_headcounts(self.locate(family.cells[1:]), family, self.count + 1)
+        return np.flatnonzero(heads[:-1] >= min_count)
+
+    def only(self, numbers: Ints) -> Self:
+        """With these configurations alone or, since one is needed, the parents' first states."""
+        seen = self.states[numbers] if len(numbers) else np.zeros_like(self.states[:1])
+        return type(self)(sizes=self.sizes, seen=seen)
 
     def given(self, columns: Schema, limit: int, offset: int = 0) -> list[dict[str, str]]:
         """Up to `limit` configurations, by name."""

@@ -8,6 +8,7 @@ import numpy as np
 from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.errors import unknown_name
 from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.wording import people_count
 from webbamt.core.data.table import Table
 
 
@@ -17,10 +18,8 @@ def with_people(table: Table, options: LearnOptions) -> tuple[Table, list[str]]:
         table = replace(table, people=group_rows(table, names) if names else np.arange(table.rows))
     if table.headcount == table.rows:
         return table, []
-    return table, [
-        f"The {table.rows:,} rows count as those of {table.headcount:,} "
-        f"{'person' if table.headcount == 1 else 'people'}. To change that, set `entity`."
-    ]
+    people = people_count(table.headcount)
+    return table, [f"The {table.rows:,} rows count as those of {people}. To change that, set `entity`."]
 
 
 def entity_columns(options: LearnOptions) -> tuple[str, ...] | None:
@@ -67,3 +66,15 @@ def headcounts(groups: Ints, people: Ints, count: int) -> Ints:
     """How many different people have rows in each of `count` groups."""
     repeated = np.bincount(people).max(initial=0) > 1
     return np.bincount(groups[once_each(groups, people)] if repeated else groups, minlength=count)
+
+
+def expected_headcounts(groups: Ints, table: Table, count: int, chances: Floats | float = 1.0) -> Floats:
+    """As `headcounts`, if a row is in its group only by these `chances`, and a completion by its weight."""
+    shares = (
+        chances * table.weights / np.maximum(np.bincount(table.origins, table.weights), 1e-300)[table.origins]
+    )
+    if table.headcount < table.rows:
+        width = int(table.people.max()) + 1
+        pairs, index = np.unique(groups * width + table.people, return_inverse=True)
+        groups, shares = pairs // width, np.minimum(np.bincount(index, shares), 1)
+    return np.bincount(groups, shares, count).round(6).astype(np.float64)

@@ -6,6 +6,7 @@ import numpy as np
 
 from webbamt.core.base.arrays import Floats
 from webbamt.core.base.compute import spans
+from webbamt.core.data.schema import Column
 from webbamt.core.data.values import DAY
 
 SAMPLE = 256
@@ -72,3 +73,15 @@ def snap(values: Floats, step: float) -> None:
     inverse = max(np.rint(1 / step), 1) if step else 0
     for part in blocks(values):
         part[:] = (np.rint(part * inverse) / inverse if step else part) + 0.0  # no negative zero
+
+
+def absent_cell(column: Column, values: Floats) -> float:
+    """The cell for "not applicable": below all values and the bound, and too round to tell of any one."""
+    low, (first, last) = float(values.min()), np.quantile(values, [0.1, 0.9], method="nearest")
+    gap = max((last - first) / 4 or abs(low) / 4 or 1, 2 * column.step)
+    unit = 10 ** np.floor(np.log10(gap))
+    below = low - gap if column.lower is None else min(low - gap, column.lower - max(unit, 2 * column.step))
+    below = np.floor(below / unit) * unit
+    cell = np.array([np.floor(below / column.step + 1e-6) * column.step if column.step else below])
+    snap(cell, column.step)
+    return float(cell[0])

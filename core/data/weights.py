@@ -83,7 +83,7 @@ def weights_column(schema: Schema, options: LearnOptions) -> int | None:
         return None
     (at,) = positions(schema, [options.weights])
     column = schema[at]
-    if column.clock or (column.categorical and np.isnan(_state_numbers(column)).all()):
+    if column.clock or (column.categorical and np.isnan(state_numbers(column)).all()):
         kind = "dates or times" if column.clock else "labels"
         raise InputError(f"The weights must be numbers, and {shown(column.name)} holds {kind}.")
     return at
@@ -98,7 +98,7 @@ def node_columns(schema: Schema, options: LearnOptions) -> list[int]:
 def read_weights(column: Column, cells: Floats) -> Floats:
     """The weights as numbers. A few whole numbers may have been read as labels."""
     blank = np.isnan(cells) | (cells == column.absent)
-    weights = _state_numbers(column)[np.where(blank, 0, cells).astype(int)] if column.categorical else cells
+    weights = state_numbers(column)[np.where(blank, 0, cells).astype(int)] if column.categorical else cells
     for fault, rows in (("blank", blank), ("no number", ~np.isfinite(weights)), ("negative", weights < 0)):
         if rows.any():
             others = f" and {int(rows.sum()) - 1:,} more" if rows.sum() > 1 else ""
@@ -113,7 +113,9 @@ def read_weights(column: Column, cells: Floats) -> Floats:
     return weights
 
 
-def _state_numbers(column: Column) -> Floats:
+def state_numbers(column: Column) -> Floats:
+    """Each state as a number, or NaN."""
+
     def number(state: str) -> float:
         try:
             return float(state)

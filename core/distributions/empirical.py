@@ -11,8 +11,10 @@ from functools import cached_property
 
 import numpy as np
 
-from webbamt.core.base.arrays import Bools, Floats
+from webbamt.core.base.arrays import Bools, Floats, Ints
 from webbamt.core.base.compute import kernel
+from webbamt.core.data.intraclass import row_worth
+from webbamt.core.data.people import headcounts
 from webbamt.core.data.schema import Column
 from webbamt.core.distributions import normal
 from webbamt.core.distributions.scale import Scale
@@ -36,17 +38,27 @@ _MAX_TAIL = 0.6
 
 @dataclass(frozen=True, eq=False)
 class EmpiricalDistribution:
-    """Of unweighted `cells`. If `listed`, every value that enough rows share is a point mass."""
+    """Of unweighted `cells` of `people`. No value or knot rests on fewer than `min_count` of them.
+
+    If `listed`, every value that enough people share is a point mass.
+    """
 
     column: Column
     cells: Floats
+    people: Ints
+    min_count: int = 1
     listed: bool = False
+
+    @cached_property
+    def worth(self) -> float:
+        """Of a row, as evidence."""
+        return row_worth(self.column, self.cells, self.people)
 
     @cached_property
     def listable(self) -> bool:
         """Whether nearly all rows fall on a few values, with rows enough to learn about each."""
-        shared = self._distinct[1][self._distinct[1] >= MIN_ROWS]
-        few = len(shared) <= min(MAX_LISTED, len(self.cells) / _ROWS_PER_LISTED)
+        shared = self._distinct[1][self._is_shared]
+        few = len(shared) <= min(MAX_LISTED, self.worth * len(self.cells) / _ROWS_PER_LISTED)
         return bool(few and shared.sum() >= _LISTED_SHARE * self._distinct[1].sum())
 
     @cached_property
@@ -58,12 +70,26 @@ class EmpiricalDistribution:
         return values, counts, _expected_counts(values, counts, float(self.column.step))
 
     @cached_property
+    def _owners(self) -> tuple[Ints, Ints]:
+        """For the rows that apply, in the order of their values: the distinct value's number, and the person."""
+        counts = self._distinct[1].astype(np.int64)
+        people = self.people[self.cells != self.column.absent]
+        if np.bincount(people).max(initial=0) > 1:
+            people = people[np.argsort(self.cells[self.cells != self.column.absent], kind="stable")]
+        return np.arange(len(counts)).repeat(counts), people
+
+    @cached_property
+    def _is_shared(self) -> Bools:
+        counts = self._distinct[1]
+        return (counts >= MIN_ROWS) & (headcounts(*self._owners, len(counts)) >= self.min_count)
+
+    @cached_property
     def _is_point(self) -> Bools:
         _, counts, expected = self._distinct
         if self.listed:
-            return counts >= MIN_ROWS
-        share = counts / len(self.cells)
-        spike = (share >= POINT_SHARE) & (counts >= _POINT_EXCESS * expected + 2 * MIN_ROWS + 2)
+            return self._is_shared
+        common = self._is_shared & (counts / len(self.cells) >= POINT_SHARE)
+        spike = common & (counts >= _POINT_EXCESS * expected + (2 * MIN_ROWS + 2) / self.worth)
         return _largest(counts, spike, MAX_POINTS)
 
     @cached_property
@@ -104,15 +130,20 @@ class EmpiricalDistribution:
     def _scale(self, kept: Bools) -> Scale:
         values, counts, expected = (part[kept] for part in self._distinct)
         total = counts.sum()
-        heaped = counts >= expected + 3 * np.sqrt(expected) + 2  # three Poisson sds above its neighbours
-        heaped = _largest(counts, heaped & (counts >= MIN_ROWS), MAX_HEAPS)
+        # Three Poisson sds above its neighbours.
+        heaped = counts >= expected + 3 * np.sqrt(expected / self.worth) + 2 / self.worth
+        heaped = _largest(counts, heaped & self._is_shared[kept], MAX_HEAPS)
+        smooth, (numbers, people) = kept.copy(), self._owners
+        smooth[kept] = ~heaped
         rest = _dequantise(values[~heaped], counts[~heaped], float(self.column.step))
-        knots, below = _knots(values[heaped], counts[heaped], rest)
+        curve = smoothed_cdf(rest, people[smooth[numbers]], self.min_count, self.worth)
+        knots, below = _knots(values[heaped], counts[heaped], len(rest), *curve)
         if not len(knots):
-            everything = self._distinct[0]
-            knots, below = np.array([everything.mean() if len(everything) else 0.0]), np.array([total / 2])
-        below += _SPARE_ROWS + np.linspace(0, _SPARE_ROWS, len(below))
-        return self._with_tails(knots, normal.quantiles(below / (total + 3 * _SPARE_ROWS)))
+            everything, sizes, _ = self._distinct
+            knots, below = np.array([everything @ sizes / max(sizes.sum(), 1)]), np.array([total / 2])
+        spare = _SPARE_ROWS / self.worth
+        below += spare + np.linspace(0, spare, len(below))
+        return self._with_tails(knots, normal.quantiles(below / (total + 3 * spare)))
 
     def _with_tails(self, knots: Floats, scores: Floats) -> Scale:
         """Continue out to ±_FAR at the slope of the outer knots, but not past a bound or far past them."""
@@ -152,14 +183,13 @@ def _largest(counts: Floats, chosen: Bools, most: int) -> Bools:
     return chosen
 
 
-def _knots(heaps: Floats, sizes: Floats, rest: Floats) -> tuple[Floats, Floats]:
+def _knots(heaps: Floats, sizes: Floats, rest: int, values: Floats, scores: Floats) -> tuple[Floats, Floats]:
     """Knot values and the rows below each: both ends of every heap, and the smoothed CDF of the `rest`."""
-    values, scores = smoothed_cdf(rest)
-    under = np.full(len(heaps), len(rest) / 2)
+    under = np.full(len(heaps), rest / 2)
     if len(values):
-        under = len(rest) * normal.cdfs(np.interp(heaps, values, scores, left=-np.inf, right=np.inf))
+        under = rest * normal.cdfs(np.interp(heaps, values, scores, left=-np.inf, right=np.inf))
     stacked = np.append(0, np.cumsum(sizes))
-    middles = len(rest) * normal.cdfs(scores) + stacked[np.searchsorted(heaps, values)]
+    middles = rest * normal.cdfs(scores) + stacked[np.searchsorted(heaps, values)]
     below = np.concatenate([under + stacked[:-1], under + stacked[1:], middles])
     return np.sort(np.concatenate([heaps, heaps, values])), np.sort(below)
 

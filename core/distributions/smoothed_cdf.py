@@ -1,4 +1,4 @@
-"""The smoothed CDF of a sample, as knots that disclose no single row."""
+"""The smoothed CDF of a sample, as knots that disclose no single person."""
 
 import math
 
@@ -24,11 +24,14 @@ _PREFERENCES = np.array([0.005, 0, 0, -0.01])
 """Added to each transform's correlation: sums stay linear in the values, and products in their logarithms."""
 
 
-def smoothed_cdf(ordered: Floats) -> tuple[Floats, Floats]:
-    """Knots of the CDF of sorted values: group means and their normal scores, less insignificant bends."""
-    if len(ordered) < MIN_ROWS:
+def smoothed_cdf(ordered: Floats, people: Ints, least: int = 1, worth: float = 1.0) -> tuple[Floats, Floats]:
+    """Knots of the CDF of sorted values: means of `least` people or more, and their normal scores.
+
+    Bends are left out unless they are significant in rows of this `worth`.
+    """
+    groups = min(int(_GROUPS_PER_ROOT * math.sqrt(len(ordered) * worth)), _MAX_GROUPS)
+    if len(cuts := _group_cuts(people, groups, least)) < 2:
         return np.empty(0), np.empty(0)
-    cuts = _group_cuts(len(ordered), min(int(_GROUPS_PER_ROOT * math.sqrt(len(ordered))), _MAX_GROUPS))
     means = np.maximum.accumulate(
         np.add.reduceat(ordered - ordered[0], cuts[:-1]) / np.diff(cuts) + ordered[0]
     )
@@ -39,7 +42,7 @@ def smoothed_cdf(ordered: Floats) -> tuple[Floats, Floats]:
     if len(means) < 3:
         return means, scores
     transformed = nearest_normal_transform(means, scores)
-    kept = prune_knots(transformed, scores, np.diff(middles), _MIN_KNOT_GAIN)
+    kept = prune_knots(transformed, scores, worth * np.diff(middles), _MIN_KNOT_GAIN)
     scores = np.interp(transformed, transformed[kept], scores[kept])
     kept[:: max(len(kept) // _MIN_KNOTS, 1)] = True
     return means[kept], scores[kept]
@@ -63,16 +66,19 @@ def nearest_normal_transform(values: Floats, scores: Floats) -> Floats:
 
 
 @kernel
-def _group_cuts(rows: int, groups: int) -> Ints:
-    """Where groups of at least MIN_ROWS start, and the last one ends. They are smaller in the tails."""
-    cuts, count = np.zeros(groups + 2, np.int64), 1
-    for group in range(1, groups):
+def _group_cuts(people: Ints, groups: int, least: int) -> Ints:
+    """Where groups of MIN_ROWS rows and `least` people start, and the last ends. They shrink in the tails."""
+    rows, cuts, count = len(people), np.zeros(groups + 2, np.int64), 1
+    last_group, heads, row = np.zeros(people.max() + 1 if rows else 0, np.int64), 0, 0
+    for group in range(1, groups + 1):
         x = group / groups
-        cut = round(rows * x * x * (3 - 2 * x))
-        if cuts[count - 1] + MIN_ROWS <= cut <= rows - MIN_ROWS:
-            cuts[count], count = cut, count + 1
-    cuts[count] = rows
-    return cuts[: count + 1]
+        while row < round(rows * x * x * (3 - 2 * x)):
+            heads += last_group[people[row]] != count
+            last_group[people[row]], row = count, row + 1
+        if heads >= least and row >= cuts[count - 1] + MIN_ROWS:
+            cuts[count], count, heads = row, count + 1, 0
+    cuts[count - 1] = rows  # the last group takes in what is left
+    return cuts[:count]
 
 
 @kernel

@@ -20,6 +20,13 @@ class SparseCells(Plain):
     weights: StoredFloats
     backoff: StoredFloats
 
+    def only(self, configurations: Ints, states: int) -> "SparseCells":
+        """With these configurations alone, which rise."""
+        rows, columns = np.divmod(self.cells, states)
+        kept = np.isin(rows, configurations)
+        cells = configurations.searchsorted(rows[kept]) * states + columns[kept]
+        return SparseCells(cells=cells, weights=self.weights[kept], backoff=self.backoff[configurations])
+
     def check(self, configurations: int, states: int) -> None:
         require(
             self.backoff.shape == (configurations,)

@@ -42,15 +42,15 @@ class Relations:
 
     @classmethod
     def of(cls, table: Table, observed: Table, options: LearnOptions) -> Self:
-        """`table` holds completions of `observed`, whose rows its origins number."""
+        """`table` holds completions of `observed`, whose rows its origins number. Rules ignore blanks."""
         nodes = {j for j, column in enumerate(table.schema) if requested_model(column, options) == "auto"}
         if not nodes or not is_flexible(table.schema, table.total):
             return cls()
-        rows = TrainingRows.of(table, 0)
+        rows = TrainingRows.of(table, 0, min_count=options.min_count)
         known = (
             ~observed.missing[:, rows.origins] if observed.missing.any() else np.ones(rows.cells.shape, bool)
         )
-        found = (find(table.schema, rows.cells, known) for find in (find_relations, find_presences))
+        found = (find(rows, known) for find in (find_relations, find_presences))
         functions, presences = (tuple(r for r in relations if r.child in nodes) for relations in found)
         return cls(functions, presences)
 

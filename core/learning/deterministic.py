@@ -7,11 +7,12 @@ from graphlib import CycleError
 import numpy as np
 
 from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.schema import OTHER
 from webbamt.core.data.table import Table
 from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import Graph, ancestors, topological_order
 from webbamt.core.learning.relations import MIN_SAVING, Relation
-from webbamt.core.nodes import LEAK, Conditional, Tabular
+from webbamt.core.nodes import LEAK, Conditional, Gaussian, Recoding, Tabular
 
 _ROWS_PER_CONFIGURATION = 5
 """With fewer, a table can look deterministic by chance."""
@@ -78,13 +79,40 @@ def deterministic_models(
     return models
 
 
+def open_on_pooled(model: Conditional, family: Table, options: LearnOptions) -> Conditional | None:
+    """A recoding has one value for the pooled labels. Where they have several, it gives way to a table, or a
+    Gaussian, that is exact for all other labels. None if neither can stand in."""
+    if not isinstance(model, Recoding) or OTHER not in (parent := family.schema[1 + model.place]).states:
+        return model
+    pooled = family.cells[:, family.cells[1 + model.place] == parent.code(OTHER)]
+    if np.array_equal(model.evaluate(pooled[1:]), pooled[0]):
+        return model
+    if len(family.schema) > 2 or (not model.states and family.schema[0].absent is not None):
+        return None
+    if model.states:
+        return Tabular.fit(family, options.model_copy(update={"smoothing": LEAK}))
+    fitted = Gaussian.fit(family, options)
+    states = fitted.configurations.states[:, 0]
+    exact = np.flatnonzero(states != parent.code(OTHER))
+    coefficients, sds = fitted.coefficients.copy(), fitted.sds.copy()
+    coefficients[exact, 0], sds[exact] = model.evaluate(states[None, exact] * 1.0), LEAK * model.spread
+    return fitted.model_copy(update={"coefficients": coefficients, "sds": sds})
+
+
 def unsmoothed_if_deterministic(table: Tabular, family: Table, options: LearnOptions) -> Tabular:
-    """The table with almost no smoothing, if the parents determine the child in too many rows for chance."""
+    """The table with almost no smoothing, if the parents determine the child in too many rows for chance.
+
+    Pooled labels need not.
+    """
     count, states = table.configurations.count, len(table.pooled)
+    pools = [column.code(OTHER) if OTHER in column.states else -1 for column in family.schema[1:]]
+    named = (table.configurations.states != pools).all(axis=1)
     surprise = -float(table.pooled @ np.log(np.maximum(table.pooled, 1e-300)))
-    likely = table.peaks.min() > 0.5 and family.total >= _ROWS_PER_CONFIGURATION * count
+    likely = (
+        named.any() and table.peaks[named].min() > 0.5 and family.total >= _ROWS_PER_CONFIGURATION * count
+    )
     if likely and options.smoothing <= 1 and family.total * surprise - count * np.log(states) > MIN_SAVING:
         sharp = Tabular.fit(family, options.model_copy(update={"smoothing": LEAK * options.smoothing}))
-        if sharp.peaks.min() > 1 - 1e-6:
+        if sharp.peaks[named].min() > 1 - 1e-6:
             return sharp
     return table

@@ -24,7 +24,7 @@ _MAX_PARENTS = 3
 _SEARCH = LearnOptions(score="qnml", search="hill_climbing", max_parents=_MAX_PARENTS)
 
 
-def fit_missingness(table: Table, completed: Table) -> tuple[MissingnessModel, ...]:
+def fit_missingness(table: Table, completed: Table, min_count: int) -> tuple[MissingnessModel, ...]:
     """A model for each column's missingness indicator, whose parents are values and other indicators.
 
     `completed` holds completions of `table`, with its row numbers as origins.
@@ -56,7 +56,7 @@ def fit_missingness(table: Table, completed: Table) -> tuple[MissingnessModel, .
             column=flagged[node - size],
             parents=tuple(j for j in graph[node] if j < size),
             blank_parents=tuple(flagged[j - size] for j in graph[node] if j >= size),
-            conditional=fit_family(family, LearnOptions(smoothing=smoothing)),
+            conditional=fit_family(family, LearnOptions(smoothing=smoothing)).suppressed(family, min_count),
         )
 
     return tuple(parallel_map(fit, [node for node in topological_order(graph) if node >= size]))

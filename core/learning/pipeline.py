@@ -7,15 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from webbamt.core.base.arrays import Ints
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, portion, silent
 from webbamt.core.base.stages import map_with_progress
-from webbamt.core.data.outliers import mask_outliers
-from webbamt.core.data.schema import Schema
+from webbamt.core.data.intraclass import Clustering
+from webbamt.core.data.schema import Schema, positions
 from webbamt.core.data.table import Table
-from webbamt.core.data.weights import apply_weights, guess_weight, weights_column
+from webbamt.core.data.weights import guess_weight, weights_column
 from webbamt.core.graph.dag import Graph
 from webbamt.core.graph.report import EmReport, LearningReport
 from webbamt.core.learning.adequacy import is_classical
@@ -23,9 +22,12 @@ from webbamt.core.learning.arcs import Relations, choose_arcs, is_refined
 from webbamt.core.learning.em.hidden import em_with_state_search, identifiability_notes
 from webbamt.core.learning.em.parameters import e_step
 from webbamt.core.learning.em.structural import EmRun
+from webbamt.core.learning.evidence import evidence_by_person
 from webbamt.core.learning.fitting.fit import fit_network
+from webbamt.core.learning.fitting.suppression import suppress
 from webbamt.core.learning.knowledge import Knowledge
 from webbamt.core.learning.missingness import fit_missingness
+from webbamt.core.learning.preparation import Prepared
 from webbamt.core.network import Network
 from webbamt.core.nodes import Conditional, has_fast_refit, requested_model
 from webbamt.core.structure import assess_arcs, score_report, search_by_tests, summarise_bootstrap
@@ -48,17 +50,14 @@ def learn(given: Table, options: LearnOptions, progress: Progress = silent, resa
     validate(given.schema, options)
     if not given.total:
         raise InputError("The table has no rows to learn from.")
-    source, given_rows, weighing = apply_weights(given, options)
-    resamples, timings = options.bootstrap if resample else 0, _Timings()
-    share, masked = learning_share(resamples), mask_outliers(source, options)
-    # Ties go by the names of the columns, so that their order in the table changes nothing.
-    by_name = sorted(range(len(source.schema)), key=lambda column: source.schema[column].name)
-    written = replace(source, schema=masked.table.schema).select(by_name)
-    cleaned = masked.table.select(by_name) if masked.notes else written
-    network = _learn(written, cleaned, given_rows, options, portion(progress, 0, share), timings)
-    network = network.ordered([column.name for column in source.schema])
-    notes = (*weighing, *masked.notes, *network.learning_report.notes)
-    network = network.reporting(notes=notes, suspect_shares=masked.suspect_shares)
+    prepared, resamples, timings = (
+        Prepared.of(given, options),
+        options.bootstrap if resample else 0,
+        _Timings(),
+    )
+    share = learning_share(resamples)
+    network = _learn(prepared, options, portion(progress, 0, share), timings)
+    network = network.ordered([column.name for column in given.schema if column.name != options.weights])
     if resamples:
         with timings.of("bootstrap"):
             graphs = resampled_graphs(given, network, range(resamples), portion(progress, share, 1))
@@ -74,24 +73,16 @@ class _Timings(dict[str, float]):
         self[stage] = time.perf_counter() - start
 
 
-def _learn(
-    written: Table,
-    source: Table,
-    given_rows: Ints,
-    options: LearnOptions,
-    progress: Progress,
-    timings: _Timings,
-) -> Network:
-    """`source` is the table as `written`, but with its gross errors blank."""
+def _learn(prepared: Prepared, options: LearnOptions, progress: Progress, timings: _Timings) -> Network:
     # The default graph is a function of the table alone. A hidden variable needs its random starts.
     searching = (
         options.model_copy(update={"seed": 0}) if options.free_structure and not options.hidden else options
     )
+    source = prepared.table
     knowledge = Knowledge.of(source.schema, searching)
-    same, written = written is source, knowledge.arrange(written)
-    knowledge.check_rows(written, given_rows)
-    table = completed = written if same else knowledge.arrange(source)
-    run, notes, scale = None, list(knowledge.notes), guess_weight(source, knowledge.columns)
+    table = completed = knowledge.arrange(source)
+    knowledge.check_rows(table, prepared.sources)
+    run, notes, scale = None, [*prepared.notes, *knowledge.notes], guess_weight(source, knowledge.columns)
     if table.missing.any():
         with timings.of("em"):
             numbered = _numbered(source, scale)
@@ -99,26 +90,33 @@ def _learn(
             knowledge = _resolved(numbered.schema, searching, run.network)
             table = knowledge.arrange(numbered)
             completed = run.completed(table, FINAL_COMPLETIONS)
+            written = knowledge.arrange(prepared.written)
             notes += _em_notes(run, written, scale)
             progress = portion(progress, 0.4, 1)
     with timings.of("search"):
-        relations = Relations.of(completed, table, options)
-        found, pattern, part = run.network.graph if run else None, None, portion(progress, 0, 0.6)
+        relations = Relations.of(completed, knowledge.arrange(prepared.true), options)
+        clustering, pattern, part = Clustering.of(table), None, portion(progress, 0, 0.6)
+        rows, restricted, design_effects = evidence_by_person(
+            completed, knowledge, clustering.design_effects, lambda *a: choose_arcs(*a, relations).graph
+        )
+        found = run.network.graph if run and rows is completed else None
         if options.search == "pc":
-            pattern = search_by_tests(completed, options.alpha, knowledge.constraints, part)
+            pattern = search_by_tests(rows, options.alpha, restricted.constraints, part)
             found, notes = pattern.graph, [*notes, *pattern.notes]
-        discovery = choose_arcs(completed, knowledge, relations, part, found, bool(run and run.reconsidered))
+        discovery = choose_arcs(rows, restricted, relations, part, found, bool(run and run.reconsidered))
         graph = discovery.graph
     with timings.of("fit"):
         given = _kept(run, graph, options) if run else knowledge.fixed_models
         fitting = knowledge.options.model_copy(update={"seed": options.seed})
         counted = completed if scale == 1 else completed.reweighted(completed.weights * scale)
-        network = fit_network(counted, graph, fitting, relations, given, portion(progress, 0.6, 0.95))
-        missingness = fit_missingness(written, completed) if run else ()
+        part = portion(progress, 0.6, 0.95)
+        network = fit_network(counted, graph, fitting, relations, given, clustering.worths, part)
+        network, suppressing = suppress(network, counted, options.min_count, knowledge.fixed)
+        missingness = fit_missingness(written, completed, options.min_count) if run else ()
     with timings.of("arcs"):
         progress("Measuring the arcs", 0.95)
         score = score_report(counted, graph, knowledge.options)
-        arcs = assess_arcs(completed, table, discovery, knowledge.constraints)
+        arcs = assess_arcs(rows, table, discovery, knowledge.constraints, design_effects)
         arcs = pattern.unsettle(completed.schema, arcs) if pattern else arcs
     em = run and EmReport(
         trace=tuple(scale * value for value in run.trace),
@@ -127,7 +125,13 @@ def _learn(
         restarts=tuple(scale * value for value in run.restarts),
     )
     report = LearningReport(
-        options=options, rows=round(source.total), score=score, arcs=arcs, em=em, notes=tuple(notes)
+        options=options,
+        rows=prepared.rows,
+        score=score,
+        arcs=arcs,
+        em=em,
+        notes=(*notes, *suppressing),
+        suspect_shares=prepared.suspect_shares,
     )
     return replace(network, missingness=missingness, learning_report=report)
 
@@ -142,18 +146,27 @@ def resampled_graphs(
 ) -> list[Graph]:
     """The graphs of some bootstrap resamples. Each depends on the seed and its number alone."""
     assert network.learning_report.options
-    source = apply_weights(source, network.learning_report.options).table
-    source = mask_outliers(source, network.learning_report.options).table
-    knowledge = _resolved(source.schema, network.learning_report.options, network)
-    table = observed = knowledge.arrange(_numbered(source, guess_weight(source, knowledge.columns)))
+    prepared = Prepared.of(source, network.learning_report.options)
+    knowledge = _resolved(prepared.table.schema, network.learning_report.options, network)
+    names = [column.name for column in network.schema]
+    places, network = (
+        positions(knowledge.schema, names),
+        network.ordered([c.name for c in prepared.table.schema]),
+    )
+    table = knowledge.arrange(_numbered(prepared.table, guess_weight(prepared.table, knowledge.columns)))
+    design_effects = Clustering.of(table).design_effects
     if table.missing.any():
         table = e_step(network, table, knowledge.options.seed, FINAL_COMPLETIONS).table
-    relations = Relations.of(table, observed, knowledge.options)
+    relations = Relations.of(table, knowledge.arrange(prepared.true), knowledge.options)
     classical = is_refined(knowledge, table.total) and is_classical(table, network.graph)
+
+    def choose(rows: Table, known: Knowledge) -> Graph:
+        return choose_arcs(rows, known, relations, classical=classical).graph
 
     def search(number: int) -> Graph:
         rows = resample_rows(table, knowledge.options.seed, number)
-        return choose_arcs(rows, knowledge, relations, classical=classical).graph
+        graph = choose(*evidence_by_person(rows, knowledge, design_effects, choose)[:2])
+        return tuple(tuple(sorted(map(places.index, graph[node]))) for node in places)
 
     return list(map_with_progress(numbers, search, "Resampling the rows", progress).values())
 

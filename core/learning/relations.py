@@ -8,8 +8,17 @@ import numpy as np
 
 from webbamt.core.base.arrays import Bools, Floats, Ints
 from webbamt.core.base.compute import kernel
-from webbamt.core.data.schema import Column, Schema
-from webbamt.core.nodes import MAX_CUTS, Deterministic, Formula, Recoding, even_spacing, presence_flag
+from webbamt.core.data.people import headcounts, once_each
+from webbamt.core.data.schema import OTHER, Column, Schema
+from webbamt.core.nodes import (
+    MAX_CUTS,
+    Deterministic,
+    Formula,
+    Recoding,
+    TrainingRows,
+    even_spacing,
+    presence_flag,
+)
 
 SCANNED_ROWS, MAX_TERMS = 2000, 16
 """They bound the scan for candidates, each of which is then checked on all rows."""
@@ -37,9 +46,9 @@ class Relation(NamedTuple):
     model: Deterministic
 
 
-def find_relations(schema: Schema, cells: Floats, known: Bools) -> Iterator[Relation]:
+def find_relations(rows: TrainingRows, known: Bools) -> Iterator[Relation]:
     """Those that hold wherever their cells are `known`, the more natural way round first."""
-    recodings = list(_recodings(schema, cells, known))
+    schema, cells, recodings = rows.schema, rows.cells, list(_recodings(rows, known))
     yield from (relation for relation in recodings if schema[relation.inputs[0]].categorical)
     numbers = np.array([not column.categorical and column.absent is None for column in schema])
     varied = cells.min(axis=1) < cells.max(axis=1)
@@ -60,15 +69,17 @@ def find_relations(schema: Schema, cells: Floats, known: Bools) -> Iterator[Rela
     yield from (relation for relation in recodings if not schema[relation.inputs[0]].categorical)
 
 
-def find_presences(schema: Schema, cells: Floats, known: Bools) -> Iterator[Relation]:
+def find_presences(rows: TrainingRows, known: Bools) -> Iterator[Relation]:
     """For columns that may not apply: a categorical column, or a number's minimum, that says where."""
+    schema, cells = rows.schema, rows.cells
     plainest_first = sorted(
         range(len(schema)), key=lambda j: (schema[j].absent is not None, not schema[j].categorical)
     )
     for child in (j for j, column in enumerate(schema) if column.absent is not None):
         absent = 1.0 * (cells[child] == schema[child].absent)
         for parent in plainest_first:
-            flags, inputs = (part[known[child] & known[parent]] for part in (absent, cells[parent]))
+            both = known[child] & known[parent]
+            flags, inputs = absent[both], cells[parent, both]
             if (
                 parent == child
                 or not flags.any()
@@ -82,8 +93,9 @@ def find_presences(schema: Schema, cells: Floats, known: Bools) -> Iterator[Rela
             if not schema[parent].categorical:
                 rule = rule.model_copy(update={"cuts": np.nextafter([inputs.min()], np.inf)})
             if len(rule.cuts) <= MAX_CUTS and np.array_equal(rule.evaluate(inputs[None]), flags):
-                shares = np.array([flags.mean(), 1 - flags.mean()])
-                if -len(flags) * (shares @ np.log(shares)) > MIN_SAVING + schema[parent].size * math.log(2):
+                counts = np.bincount(flags[once_each(inputs, rows.people[both])].astype(np.int64))
+                saving = -counts @ np.log(counts / counts.sum()) - schema[parent].size * math.log(2)
+                if saving > MIN_SAVING and _is_shared(rule, inputs, rows.people[both], rows.min_count):
                     yield Relation(child, (parent,), rule)
 
 
@@ -145,20 +157,35 @@ def _needed(numbers: Floats) -> Bools:
     return needed
 
 
-def _recodings(schema: Schema, cells: Floats, known: Bools) -> Iterator[Relation]:
+def _recodings(rows: TrainingRows, known: Bools) -> Iterator[Relation]:
+    """A person counts once for each input. Pooled labels need not agree, so a rule is silent on them."""
+    schema, cells = rows.schema, rows.cells
+    pooled = cells == np.array([c.code(OTHER) if OTHER in c.states else np.nan for c in schema])[:, None]
     scanned = np.where(known[:, :SCANNED_ROWS], cells[:, :SCANNED_ROWS], np.nan)
+    skipped = pooled[:, :SCANNED_ROWS]
     pairs = [
         (not schema[parent].categorical, -child, parent)
         for parent, order in enumerate(np.argsort(scanned, axis=1))
-        for child in np.flatnonzero(_stepwise(scanned, parent, order)).tolist()
+        for child in np.flatnonzero(_stepwise(scanned, parent, order[~skipped[parent, order]])).tolist()
     ]
     for _, negated, parent in sorted(pairs):
         child = -negated
-        outputs, inputs = cells[[child, parent]][:, known[child] & known[parent]]
+        both = known[child] & known[parent] & ~pooled[parent]
+        (outputs, inputs), people = cells[[child, parent]][:, both], rows.people[both]
         recoding = Recoding.through(schema[child], outputs, inputs)
-        holds = len(recoding.cuts) <= MAX_CUTS and np.array_equal(recoding.evaluate(inputs[None]), outputs)
-        if holds and len(recoding.cuts) and _is_significant(recoding, schema[parent], inputs, len(schema)):
+        if (
+            0 < len(recoding.cuts) <= MAX_CUTS
+            and np.array_equal(recoding.evaluate(inputs[None]), outputs)
+            and _is_significant(recoding, schema[parent], inputs[once_each(inputs, people)], len(schema))
+            and _is_shared(recoding, inputs, people, rows.min_count)
+        ):
             yield Relation(child, (parent,), recoding)
+
+
+def _is_shared(recoding: Recoding, inputs: Floats, people: Ints, min_count: int) -> bool:
+    """Whether enough people account for each of its entries."""
+    steps = np.searchsorted(recoding.cuts, inputs)
+    return bool(headcounts(steps, people, len(recoding.values)).min() >= min_count)
 
 
 def _is_significant(recoding: Recoding, parent: Column, inputs: Floats, columns: int) -> bool:

@@ -8,6 +8,7 @@ from .deterministic import Deterministic as Deterministic
 from .deterministic import Formula as Formula
 from .deterministic import Recoding as Recoding
 from .deterministic import even_spacing as even_spacing
+from .gaussian import Gaussian as Gaussian
 from .hurdle import fit_family as fit_family
 from .hurdle import presence_flag as presence_flag
 from .named import has_fast_refit as has_fast_refit

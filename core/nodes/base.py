@@ -53,6 +53,10 @@ class Conditional(Plain):
         """The M-step of EM. A model may start from its own parameters and keep its size."""
         return self.fit(family, options)
 
+    def suppressed(self, family: Table, min_count: int) -> Self:
+        """The model without the parts that fewer people of its family account for; itself if it has none."""
+        return self
+
     @abstractmethod
     def predict(self, parents: Floats) -> Prediction:
         """The child's distribution for each row of `parents[parent, row]`, which has no blanks."""

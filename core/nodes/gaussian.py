@@ -53,6 +53,17 @@ class Gaussian(Conditional):
             scale=Scale.of(family.schema[0]),
         )
 
+    def suppressed(self, family: Table, min_count: int) -> Self:
+        if len(kept := self.configurations.shared(family, min_count)) == self.configurations.count:
+            return self
+        rows = np.append(kept if len(kept) else -1, -1)
+        return type(self)(
+            configurations=self.configurations.only(kept),
+            coefficients=self.coefficients[rows],
+            sds=self.sds[rows],
+            scale=self.scale,
+        )
+
     @cached_property
     def numeric(self) -> Ints:
         """Which parents are numbers."""

@@ -37,24 +37,22 @@ class Hurdle(Conditional):
 
     @classmethod
     def fit(cls, family: Table, options: LearnOptions) -> Self:
-        child, parents = family.schema[0], family.schema[1:]
+        parents = family.schema[1:]
         optional = _optional(parents)
         absents = np.array([parents[parent].absent for parent in optional], np.float64)
         numbers = family.cells[1:][list(optional)]
         weights = family.weights * (numbers != absents[:, None])
         fillers = (numbers * weights).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-300)
-        cells = np.vstack([family.cells[:1], _flagged(family.cells[1:], optional, absents, fillers)])
-        family = replace(family, schema=(child, *_flagged_columns(parents)), cells=cells)
-        gate = None
-        if _optional((child,)):
-            absent = cells[0] == child.absent
-            flags = np.vstack([absent, cells[1:]])
-            gate = fit_named(
-                replace(family, schema=(presence_flag(child), *family.schema[1:]), cells=flags), options
-            )
-            family = family.take(~absent) if family.weights[~absent].any() else family
-        inner = fit_named(family, options)
+        values, flags = _families(family, absents, fillers)
+        gate, inner = flags and fit_named(flags, options), fit_named(values, options)
         return cls(inner=inner, gate=gate, optional=optional, absents=absents, fillers=fillers)
+
+    def suppressed(self, family: Table, min_count: int) -> Self:
+        values, flags = _families(family, self.absents, self.fillers)
+        inner = self.inner.suppressed(values, min_count)
+        gate = self.gate.suppressed(flags, min_count) if self.gate and flags else None
+        same = inner is self.inner and gate is self.gate
+        return self if same else self.model_copy(update={"inner": inner, "gate": gate})
 
     def predict(self, parents: Floats) -> Prediction:
         parents = _flagged(parents, self.optional, self.absents, self.fillers)
@@ -100,6 +98,19 @@ class Hurdle(Conditional):
                 isinstance(inner, Mixture) and inner.scale.absent == child.absent,
                 "the not-applicable cell differs from the column's",
             )
+
+
+def _families(family: Table, absents: Floats, fillers: Floats) -> tuple[Table, Table | None]:
+    """Those of the inner model and of the gate."""
+    child, parents = family.schema[0], family.schema[1:]
+    cells = np.vstack([family.cells[:1], _flagged(family.cells[1:], _optional(parents), absents, fillers)])
+    family = replace(family, schema=(child, *_flagged_columns(parents)), cells=cells)
+    if not _optional((child,)):
+        return family, None
+    absent = cells[0] == child.absent
+    schema = (presence_flag(child), *family.schema[1:])
+    flags = replace(family, schema=schema, cells=np.vstack([absent, cells[1:]]))
+    return family.take(~absent) if family.weights[~absent].any() else family, flags
 
 
 def _optional(columns: Schema) -> tuple[int, ...]:

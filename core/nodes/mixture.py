@@ -12,6 +12,7 @@ from webbamt.core.base.arrays import Floats, Ints, StoredFloats, StoredInts
 from webbamt.core.base.compute import kernel, parallel_map
 from webbamt.core.base.errors import require
 from webbamt.core.base.options import MAX_COMPONENTS, LearnOptions
+from webbamt.core.data.people import expected_headcounts
 from webbamt.core.data.schema import Column, Schema
 from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Mixture
@@ -102,6 +103,42 @@ class GaussianMixture(Conditional):
             covariances=covariances,
             centres=centres,
             spreads=spreads,
+        )
+
+    def suppressed(self, family: Table, min_count: int) -> Self:
+        """A configuration keeps the components that enough people belong to, if those are several."""
+        single, index = (
+            self.single.suppressed(family, min_count),
+            self.single.configurations.locate(family.cells[1:]),
+        )
+        points = (family.cells[numeric_columns(family)].T - self.centres) / self.spreads
+        kept, counts = np.zeros(len(self.weights), bool), np.zeros(single.configurations.count + 2, np.int64)
+        weights, whiteners = self.weights.copy(), self._whitened[0]
+        for row in np.flatnonzero(np.diff(self.starts)):
+            own, members = slice(*self.starts[row : row + 2]), family.take(index == row)
+            if not members.rows:
+                continue
+            scores = (points[index == row] - self._means[own, None]) @ whiteners[own].transpose(0, 2, 1)
+            logs = np.log(self.weights[own] * whiteners[own].diagonal(0, 1, 2).prod(axis=1))[:, None]
+            logs = logs - np.square(scores).sum(axis=2) / 2
+            chances = np.exp(logs - np.logaddexp.reduce(logs))
+            group = np.zeros(members.rows, np.int64)
+            shared = np.array(
+                [expected_headcounts(group, members, 1, each)[0] >= min_count for each in chances]
+            )
+            if shared.sum() > 1:
+                kept[own], weights[own] = shared, weights[own] / weights[own][shared].sum()
+                counts[single.configurations.locate(members.cells[1:, :1].copy())[0] + 1] = shared.sum()
+        if single is self.single and kept.all():
+            return self
+        return type(self)(
+            single=single,
+            starts=np.cumsum(counts),
+            weights=weights[kept],
+            means=self._means[kept].ravel(),
+            covariances=self._covariances[kept].ravel(),
+            centres=self.centres,
+            spreads=self.spreads,
         )
 
     @property

@@ -37,6 +37,10 @@ class Presence(Conditional):
     def refit(self, family: Table, options: LearnOptions) -> Self:
         return self.model_copy(update={"inner": self.inner.refit(family, options)})
 
+    def suppressed(self, family: Table, min_count: int) -> Self:
+        inner = self.inner.suppressed(family, min_count)
+        return self if inner is self.inner else self.model_copy(update={"inner": inner})
+
     def predict(self, parents: Floats) -> Prediction:
         inner, rule = self.inner.predict(parents), self.rule.predict(parents)
         assert isinstance(rule, Categorical)

@@ -84,6 +84,17 @@ class Tabular(Conditional):
         listed = SparseCells(cells=cells, weights=counts / totals[rows], backoff=prior / totals)
         return cls(configurations=configurations, probabilities=listed, pooled=pooled)
 
+    def suppressed(self, family: Table, min_count: int) -> Self:
+        if len(kept := self.configurations.shared(family, min_count)) == self.configurations.count:
+            return self
+        entries: Floats | SparseCells = self.pooled[None]
+        if len(kept):
+            sparse = isinstance(self.entries, SparseCells) and self.entries
+            entries = sparse.only(kept, len(self.pooled)) if sparse else self.probabilities[kept]
+        return type(self)(
+            configurations=self.configurations.only(kept), probabilities=entries, pooled=self.pooled
+        )
+
     @cached_property
     def _table(self) -> Floats | SparseMatrix:
         """With `pooled` as a last row."""

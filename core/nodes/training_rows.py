@@ -9,6 +9,7 @@ import numpy as np
 
 from webbamt.core.base.arrays import Floats, Ints
 from webbamt.core.base.randomness import uniforms, unit_uniforms
+from webbamt.core.data.people import renumbered
 from webbamt.core.data.schema import Schema
 from webbamt.core.data.table import Table
 from webbamt.core.distributions.empirical import EmpiricalDistribution
@@ -23,25 +24,31 @@ _MAX_RARE_SHARE = 0.1
 """Of a sample. With very many rare states, each gets fewer rows."""
 HELD_SHARE, MAX_HELD = 0.15, 3000
 """The validation rows: enough to stop training and compare models, and quick to score."""
+_MIN_PEOPLE = 4
+"""Fewer cannot be split into folds."""
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingRows:
-    """`cells[column, row]`, in random order, and the `origins` of the table's rows that they copy."""
+    """`cells[column, row]`, in random order, with the `origins` and `people` of the rows that they copy."""
 
     schema: Schema
     cells: Floats
     origins: Ints
+    people: Ints
+    min_count: int = 1
 
     @classmethod
-    def of(cls, table: Table, seed: int, most: int = MAX_ROWS, strata: Sequence[int] = ()) -> Self:
+    def of(
+        cls, table: Table, seed: int, most: int = MAX_ROWS, strata: Sequence[int] = (), min_count: int = 1
+    ) -> Self:
         """Stratified resampling: a row of weight 3 comes three times, an incomplete row as one completion.
 
-        So no two rows stem from one observation, and a split leaks nothing. A wide table gets fewer rows. If
-        not all rows are taken, the rare states of the `strata` columns are sampled at a higher rate.
+        So no two rows stem from one observation. A wide table gets fewer rows. If not all rows are taken,
+        they are spread over the people, and the rare states of the `strata` columns get a higher rate.
         """
         most = min(most, MAX_CELLS // len(table.schema))
-        count, lots = min(max(round(table.total), 1), most), unit_uniforms(table.origins, seed)
+        count, lots = min(max(round(table.total), 1), most), unit_uniforms(table.people, seed)
         if rates := [
             rates[table.cells[j].astype(np.int64)] for j, rates in rare_rates(table, strata, most).items()
         ]:
@@ -51,7 +58,8 @@ class TrainingRows:
         marks = (np.arange(count) + uniforms(seed, -2, 0, count).clip(1e-6, 1 - 1e-6)) * (table.total / count)
         chosen = order.take(np.searchsorted(np.cumsum(table.weights[order]), marks), mode="clip")
         chosen = np.random.default_rng(seed).permutation(chosen)
-        return cls(table.schema, table.cells.take(chosen, axis=1), table.origins[chosen])
+        cells = table.cells.take(chosen, axis=1)
+        return cls(table.schema, cells, table.origins[chosen], table.people[chosen], min_count)
 
     @property
     def count(self) -> int:
@@ -59,17 +67,28 @@ class TrainingRows:
 
     @cached_property
     def empirical(self) -> list[EmpiricalDistribution]:
-        return list(map(EmpiricalDistribution, self.schema, self.cells))
+        pairs = zip(self.schema, self.cells, strict=True)
+        return [EmpiricalDistribution(column, cells, self.people, self.min_count) for column, cells in pairs]
+
+    @cached_property
+    def units(self) -> Ints:
+        """What a split keeps together, numbered in random order: people, or rows if those are too few."""
+        people = renumbered(self.people)
+        return people if people.max() + 1 >= _MIN_PEOPLE else np.arange(self.count)
 
     @cached_property
     def held(self) -> Ints:
         """The validation rows."""
-        return np.arange(min(max(round(HELD_SHARE * self.count), 1), MAX_HELD))
+        return np.flatnonzero(self.units < self._held_units)[:MAX_HELD]
 
     @cached_property
     def fitted(self) -> Ints:
-        """The training rows."""
-        return np.arange(min(len(self.held), self.count - 1), self.count)
+        """The training rows, which are other people's."""
+        return np.flatnonzero(self.units >= min(self._held_units, self.units.max()))
+
+    @property
+    def _held_units(self) -> int:
+        return min(max(round(HELD_SHARE * (int(self.units.max()) + 1)), 1), MAX_HELD)
 
 
 def rare_rates(table: Table, columns: Sequence[int], most: int) -> dict[int, Floats]:

@@ -32,7 +32,7 @@ def complete_rows(family: Table, least: int, seed: int) -> tuple[Table, list[str
     blanks = replace(known, schema=(BLANK, *known.schema), cells=np.vstack([~complete, known.cells]))
     everyone, having = np.ones_like(complete), f"values of {names}"
     refuse_gaps(known, everyone, complete, having, _CURE)
-    chances = Stack(blanks, assign_folds(blanks.cells[0], seed), seed).fitted[0]
+    chances = Stack(blanks, assign_folds(blanks.cells[0], blanks.people, seed), seed).fitted[0]
     weights, overlap = inverse_weights(1 / np.maximum(chances, 1e-12), everyone, complete)
     notes = [
         f"Of {family.rows:,} rows, {int((~complete).sum()):,} have blanks, in {names}. The complete rows are "

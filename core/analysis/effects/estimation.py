@@ -20,6 +20,7 @@ from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, silent
 from webbamt.core.base.wording import counted, shown
 from webbamt.core.data.outliers import mask_outliers
+from webbamt.core.data.people import with_people
 from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
 from webbamt.core.data.values import from_cell
@@ -27,7 +28,7 @@ from webbamt.core.data.weights import MAX_COPIES, apply_weights
 from webbamt.core.network import Network
 from webbamt.core.nodes import TrainingRows
 
-_MIN_ROWS = 20
+_MIN_ROWS, _MIN_PEOPLE = 20, 10
 """Of each of the two groups. With fewer, neither the models nor the interval can be trusted."""
 _MAX_TERMS = 20_000_000
 """Rows times the terms of a linear model. A larger table is sampled, which bounds time and memory."""
@@ -78,9 +79,12 @@ def estimate_effect(
 
 def _unweighted(table: Table, options: LearnOptions, seed: int) -> tuple[Table, list[str]]:
     """The rows that a weighted table stands for, or a sample of them."""
-    table, _, notes = apply_weights(table, options)
+    table, whose = with_people(table, options)
+    table, _, weighing = apply_weights(table, options)
+    notes = [*whose, *weighing]
     if (table.weights != 1).any():
-        table = Table.of(table.schema, TrainingRows.of(table, seed, MAX_COPIES).cells)
+        rows = TrainingRows.of(table, seed, MAX_COPIES)
+        table = replace(Table.of(table.schema, rows.cells), people=rows.people)
         notes.append(f"{counted(table.rows, 'row')} were drawn by their weights, and the interval is theirs.")
     return table, notes
 
@@ -163,14 +167,16 @@ def _check(study: Study, family: Table, proviso: str = "") -> None:
     where = " of the subgroup" if study.subgroup else ""
     known = cells[~np.isnan(cells)]
     if treatment.categorical:
-        needs = [(_MIN_ROWS, _having(treatment, end), int(np.sum(cells == end))) for end in study.ends]
+        needs = [(_MIN_ROWS, _having(treatment, end), cells == end) for end in study.ends]
     else:
-        needs = [(2 * _MIN_ROWS, f"a value of {shown(treatment.name)}", len(known))]
-    for least, having, count in needs:
-        if count < least:
-            raise InputError(
-                f"An effect needs {least} rows{where} with {having}{proviso}, but finds {count}."
-            )
+        needs = [(2 * _MIN_ROWS, f"a value of {shown(treatment.name)}", ~np.isnan(cells))]
+    for rows, having, chosen in needs:
+        people = len(np.unique(family.people[chosen]))
+        for least, unit, count in ((rows, "rows", int(chosen.sum())), (_MIN_PEOPLE, "people", people)):
+            if count < least:
+                raise InputError(
+                    f"An effect needs {least} {unit}{where} with {having}{proviso}, but finds {count}."
+                )
     for end in study.ends:
         if not known.min() <= end <= known.max():
             low, high = (from_cell(treatment, cell) for cell in (known.min(), known.max()))

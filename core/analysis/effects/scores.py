@@ -14,7 +14,8 @@ from webbamt.core.analysis.effects.overlap import Overlap, inverse_weights
 from webbamt.core.analysis.effects.question import Estimate
 from webbamt.core.analysis.effects.splines import Spline, knot_count
 from webbamt.core.analysis.effects.stacking import Stack, assign_folds
-from webbamt.core.base.arrays import Bools, Floats
+from webbamt.core.base.arrays import Bools, Floats, Ints
+from webbamt.core.data.people import renumbered
 from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Mixture, Prediction
@@ -36,15 +37,17 @@ class Scores(NamedTuple):
     values: Floats
     target: Bools
     weights: Floats
+    people: Ints
     overlaps: Sequence[Overlap]
     missed: tuple[float, ...] = ()
     """Those of two doses at which the fitted curve misses the rows."""
 
     def estimate(self) -> Estimate:
-        """With Student's interval, whose degrees of freedom fall if a few rows dominate (Satterthwaite)."""
+        """With Student's interval, whose degrees of freedom fall if a few people dominate (Satterthwaite)."""
         total = self.weights @ self.target
         estimate = self.weights @ self.values / total
         influence = self.weights * (self.values - estimate * self.target) / total
+        influence = np.bincount(renumbered(self.people), influence)
         error = np.linalg.norm(influence)
         freedom = min(2 / np.sum((influence / error) ** 4), len(influence) - 1) if error else 1
         reach = stdtrit(freedom, 0.975) * error
@@ -63,7 +66,7 @@ def label_scores(family: Table, ends: tuple[float, float], target: Bools, seed: 
     column = Column(name="group", kind="categorical", states=tuple(map(str, range(groups.max() + 1))))
     schema, cells = (family.schema[0], column, *family.schema[2:]), family.cells.copy()
     cells[1] = groups
-    family, folds = replace(family, schema=schema, cells=cells), assign_folds(groups, seed)
+    family, folds = replace(family, schema=schema, cells=cells), assign_folds(groups, family.people, seed)
     outcome, propensity = Stack(family, folds, seed), Stack(family.select(range(1, len(schema))), folds, seed)
     in_target = propensity.fitted[np.unique(groups[target])].sum(axis=0)
     weights, overlaps = zip(
@@ -78,7 +81,7 @@ def label_scores(family: Table, ends: tuple[float, float], target: Bools, seed: 
     for group, own in enumerate(weights):
         scale = (family.weights @ target) / (family.weights @ (own * kept) + _TINY)
         means.append(target * outcome.predict(first=group)[-1] + scale * own * kept * residuals)
-    return Scores(means[1] - means[0], target, family.weights, overlaps)
+    return Scores(means[1] - means[0], target, family.weights, family.people, overlaps)
 
 
 def number_scores(family: Table, ends: tuple[float, float], seed: int) -> Scores:
@@ -89,7 +92,10 @@ def number_scores(family: Table, ends: tuple[float, float], seed: int) -> Scores
     between rows would pass for a curve.
     """
     doses, everyone = family.cells[1], np.ones(family.rows, bool)
-    folds, spline = assign_folds(np.zeros(family.rows), seed), Spline.of(doses, knot_count(family.rows))
+    folds, spline = (
+        assign_folds(np.zeros(family.rows), family.people, seed),
+        Spline.of(doses, knot_count(family.rows)),
+    )
     terms = spline(doses)
     unit = terms.std(axis=1, keepdims=True)
     inner = np.clip(ends, *np.quantile(doses, [_EDGE, 1 - _EDGE]))
@@ -125,7 +131,7 @@ def number_scores(family: Table, ends: tuple[float, float], seed: int) -> Scores
     beyond = (dose.predict(out_of_reach) > 0.5) & ((needed < low) | (needed > high))
     overlaps = [Overlap(everyone, ~thin, thin) for thin in beyond]
     missed = tuple(end for end in ends if _misses(residuals, np.abs(doses - end)))
-    return Scores(values, everyone, family.weights, overlaps, missed)
+    return Scores(values, everyone, family.weights, family.people, overlaps, missed)
 
 
 def _misses(residuals: Floats, distances: Floats) -> bool:

@@ -54,10 +54,12 @@ class Stack:
         return np.hstack(parallel_map(predict, range(len(predictors))))[:, _places(self._folds)]
 
 
-def assign_folds(strata: Floats | Ints, seed: int) -> Ints:
-    """Each row's fold: at random, with each stratum spread evenly."""
-    shuffled = np.random.default_rng(seed).permutation(len(strata))
-    return _places(strata[shuffled])[np.argsort(shuffled)] % (10 if len(strata) < _FEW_ROWS else 5)
+def assign_folds(strata: Floats | Ints, people: Ints, seed: int) -> Ints:
+    """Each row's fold: at random by person, with each stratum of their first rows spread evenly."""
+    _, first, owners = np.unique(people, return_index=True, return_inverse=True)
+    shuffled = np.random.default_rng(seed).permutation(len(first))
+    places = _places(strata[first][shuffled])[np.argsort(shuffled)]
+    return np.asarray(places[owners] % (10 if len(strata) < _FEW_ROWS else 5))
 
 
 def _places(keys: Floats | Ints) -> Ints:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from webbamt.core.base.arrays import Bools, Floats
 from webbamt.core.base.wording import listed, shown
-from webbamt.core.data.precision import snap
+from webbamt.core.data.precision import absent_cell
 from webbamt.core.data.schema import NOT_APPLICABLE, Column, Condition
 from webbamt.core.io.reading.draft import Draft
 from webbamt.core.io.reading.options import ReadOptions
@@ -161,12 +161,6 @@ def _mark_absent(draft: Draft, witness: Witness | None) -> None:
         absent = float(states.index(NOT_APPLICABLE))
         draft.column = column.model_copy(update={"states": states, "absent": absent})
     else:
-        low, high = float(np.nanmin(cells)), float(np.nanmax(cells))
-        below = low - max((high - low) / 4 or abs(low) / 4 or 1, 2 * column.step)
-        if column.lower is not None:
-            below = min(below, column.lower - max(2 * column.step, (high - low) / 100 or 1))
-        sentinel = np.array([np.floor(below / column.step) * column.step if column.step else below])
-        snap(sentinel, column.step)
-        absent = float(sentinel[0])
+        absent = absent_cell(column, cells[~np.isnan(cells)])
         draft.column = column.model_copy(update={"absent": absent})
     cells[np.isnan(cells) if rows is None else np.isnan(cells) & rows] = absent

@@ -1,6 +1,5 @@
 """`auto`: for each node the classical model, unless an MLP predicts held-out rows better."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from webbamt.core.base.arrays import LOG_ZERO, Floats
+from webbamt.core.base.arrays import LOG_ZERO, Floats, Ints
 from webbamt.core.base.compute import parallel_map
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, portion
@@ -47,7 +46,7 @@ def choose_models(
     table: Table, graph: Graph, nodes: Sequence[int], options: LearnOptions, progress: Progress
 ) -> dict[int, Conditional]:
     """The MLPs of those nodes that get one."""
-    shared = TrainingRows.of(table, options.seed)
+    shared = TrainingRows.of(table, options.seed, min_count=options.min_count)
 
     def trial(node: int) -> _Trial:
         """A family with a state too rare for the shared sample gets rows of its own.
@@ -61,7 +60,7 @@ def choose_models(
             return _Trial(shared, node, graph[node], options)
         strata = [0] if node in rates else [family.index(parent) for parent in rates]
         own = table.select(family)
-        rows = TrainingRows.of(own, options.seed, shared.count, strata)
+        rows = TrainingRows.of(own, options.seed, shared.count, strata, options.min_count)
         rate = rare_rates(own, [0], shared.count)[0] if node in rates else None
         return _Trial(rows, 0, tuple(range(1, len(family))), options, rate)
 
@@ -76,7 +75,7 @@ def choose_models(
     def challenge(node: int) -> Conditional | None:
         """A classical model that is known to miss something has to win clearly; otherwise the MLP must."""
         trial, rng = trials[node], np.random.default_rng([options.seed, node])
-        few = trial.rows.count < max(FEW_ROWS, _ROWS_PER_PARAMETER * trial.classical.parameter_count)
+        few = trial.evidence < max(FEW_ROWS, _ROWS_PER_PARAMETER * trial.classical.parameter_count)
         if node in misfits:
             return trial.challenger(0, -1, rng)
         return trial.challenger(MIN_MLP_GAIN, 0.5 if widespread else 1.5, rng) if widespread or few else None
@@ -98,18 +97,23 @@ class _Trial:
     options: LearnOptions
     rates: Floats | None = None
 
+    @property
+    def evidence(self) -> float:
+        """The independent rows that these are worth."""
+        return self.rows.count * self.rows.empirical[self.child].worth
+
     @cached_property
     def classical(self) -> Conditional:
         """Fitted without the held-out rows."""
-        return fit_family(self._family(self.rows.fitted[0]), self.options)
+        return fit_family(self._family(self.rows.fitted), self.options)
 
     def misfit(self) -> float:
         """The p-value of the classical model."""
-        model, family = self.classical, self._family(0)
+        model, family = self.classical, self._family()
         if not family.schema[0].categorical and any(column.categorical for column in family.schema):
             # Shrinking a narrow configuration's spread to a wide one's would pass for misfit.
             model = fit_family(
-                self._family(self.rows.fitted[0]), self.options.model_copy(update={"smoothing": 0})
+                self._family(self.rows.fitted), self.options.model_copy(update={"smoothing": 0})
             )
         return misfit_p_value(model, family, self.options.seed)
 
@@ -124,27 +128,28 @@ class _Trial:
         trainer = trainer.trained(rows.fitted, rows.held, rng)
         held, classical = self._held_out(to_model(trainer)), self._held_out(self.classical)
         if trainer.scale:
-            held -= len(trainer.scale.values) / 2 / rows.count  # its knots have seen the held-out rows
+            held -= len(trainer.scale.values) / 2 / self.evidence  # its knots have seen the held-out rows
             # The classical model that is kept learns from those rows too, and an outlier there can bend it.
-            classical = min(classical, self._held_out(fit_family(self._family(0), self.options)), key=np.mean)
-        if not _exceeds(held - classical - least_gain, errors):
+            classical = min(classical, self._held_out(fit_family(self._family(), self.options)), key=np.mean)
+        if not self._exceeds(held - classical - least_gain, errors):
             return None
         model = final_model(trainer, rows.empirical[child], rows.cells[parents], rng)
         if self.rates is not None:
             return cast(Neural, model).shifted(-np.log(self.rates))
         if lattice := lattice_parents(rows, child, parents, model, rng):
             trainer = train_listed(rows, child, parents, lattice, rng)
-            if _exceeds(self._held_out(to_model(trainer)) - held - MIN_LISTING_GAIN, 0):
+            if self._exceeds(self._held_out(to_model(trainer)) - held - MIN_LISTING_GAIN, 0):
                 return to_model(trainer.fine_tuned(rng))
         return model
 
-    def _family(self, first_row: int) -> Table:
+    def _family(self, rows: Ints | slice = slice(None)) -> Table:
         family = [self.child, *self.parents]
-        return Table.of(tuple(self.rows.schema[j] for j in family), self.rows.cells[family, first_row:])
+        table = Table.of(tuple(self.rows.schema[j] for j in family), self.rows.cells[family][:, rows])
+        return table.reweighted(table.weights * self.rows.empirical[self.child].worth)
 
     def _held_out(self, model: Conditional) -> Floats:
         """Each held-out cell's log probability. An unrounded one gets a narrow range, as points have."""
-        cells = self.rows.cells[:, : len(self.rows.held)]
+        cells = self.rows.cells.take(self.rows.held, axis=1)
         prediction, child = model.predict(cells[list(self.parents)]), cells[self.child]
         scores = prediction.log_probability(child)
         if isinstance(prediction, Mixture) and not prediction.scale.step:
@@ -153,7 +158,7 @@ class _Trial:
             scores = np.where(child == prediction.scale.absent, scores, ranges)
         return np.asarray(np.maximum(scores, np.median(np.maximum(scores, LOG_ZERO)) - _WORST_LOSS))
 
-
-def _exceeds(gains: Floats, errors: float) -> bool:
-    """Whether the mean gain is more than so many standard errors."""
-    return bool(gains.mean() > errors * gains.std() / math.sqrt(len(gains)))
+    def _exceeds(self, gains: Floats, errors: float) -> bool:
+        """Whether the mean gain on the held-out rows is more than so many standard errors, by person."""
+        deviations = np.bincount(self.rows.units[self.rows.held], gains - gains.mean())
+        return bool(gains.sum() > errors * np.linalg.norm(deviations))

@@ -2,13 +2,18 @@
 
 from collections.abc import Mapping
 
+from webbamt.core.base.arrays import Floats
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, portion
 from webbamt.core.base.stages import map_with_progress
 from webbamt.core.data.table import Table
 from webbamt.core.graph.dag import Graph
 from webbamt.core.learning.arcs import Relations, is_flexible
-from webbamt.core.learning.deterministic import deterministic_models, unsmoothed_if_deterministic
+from webbamt.core.learning.deterministic import (
+    deterministic_models,
+    open_on_pooled,
+    unsmoothed_if_deterministic,
+)
 from webbamt.core.learning.fitting.choice import choose_models
 from webbamt.core.network import Network
 from webbamt.core.nodes import Conditional, Presence, fit_family, requested_model
@@ -20,14 +25,21 @@ def fit_network(
     options: LearnOptions,
     relations: Relations,
     given: Mapping[int, Conditional],
+    worths: Floats,
     progress: Progress,
 ) -> Network:
-    """Fit to a complete, weighted table. The nodes in `given` keep that model."""
+    """Fit to a complete, weighted table. The nodes in `given` keep that model.
+
+    `worths` are those of a row as evidence, for each node.
+    """
     schema = table.schema
     automatic = {j for j, column in enumerate(schema) if requested_model(column, options) == "auto"} - {
         *given
     }
-    models = {**given, **deterministic_models(relations.functions, graph, automatic)}
+    models = dict(given)
+    for node, rule in deterministic_models(relations.functions, graph, automatic).items():
+        if model := open_on_pooled(rule, table.select((node, *graph[node])), options):
+            models[node] = model
     varied = table.cells.min(axis=1) < table.cells.max(axis=1)
     rest = sorted(node for node in automatic - {*models} if varied[node])
     if rest and is_flexible(schema, table.total):
@@ -37,7 +49,7 @@ def fit_network(
     def fit(node: int) -> Conditional:
         if node in models:
             return models[node]
-        family = table.select((node, *graph[node]))
+        family = table.select((node, *graph[node])).reweighted(table.weights * worths[node])
         model = fit_family(family, options)
         if node in automatic and graph[node] and (cpt := model.as_table()):
             return unsmoothed_if_deterministic(cpt, family, options)

@@ -19,6 +19,7 @@ from webbamt.core.nodes.estimators.folds import (
     SD_FLOOR,
     design,
     features,
+    folds,
     out_of_fold,
 )
 from webbamt.core.nodes.training_rows import TrainingRows
@@ -40,11 +41,11 @@ class ElasticNet(Conditional):
 
     @classmethod
     def fit(cls, family: Table, options: LearnOptions) -> Self:
-        cells, parents = TrainingRows.of(family, options.seed, MAX_FITTED_ROWS).cells, family.schema[1:]
-        x, y = design(parents, cells[1:]), cells[0]
+        rows, parents = TrainingRows.of(family, options.seed, MAX_FITTED_ROWS), family.schema[1:]
+        x, y = design(parents, rows.cells[1:]), rows.cells[0]
         centres, level, unit = x.mean(axis=0), y.mean(), float(y.std()) or 1.0
         spreads = np.where((features(parents)[1] < 0) & (np.ptp(x, axis=0) > 0), x.std(axis=0), 1.0)
-        slopes, error = _regress((x - centres) / spreads, (y - level) / unit)
+        slopes, error = _regress((x - centres) / spreads, (y - level) / unit, folds(rows.units))
         slopes *= unit / spreads
         return cls(
             sizes=tuple(parent.size for parent in parents),
@@ -98,19 +99,20 @@ class ElasticNet(Conditional):
         require(self.sd > 0, "the spread must be positive")
 
 
-def _regress(x: Floats, y: Floats) -> tuple[Floats, float]:
+def _regress(x: Floats, y: Floats, fold: Ints) -> tuple[Floats, float]:
     """For standardised columns: slopes under a cross-validated penalty, and their error out of fold."""
-    from sklearn import linear_model
+    from sklearn import linear_model, model_selection
 
     if len(y) < 2 * FOLDS or not x.any():
         return np.zeros(x.shape[1]), 1.0
     # The weakest penalties need not converge to be ruled out. `computation` hides the warning.
     # The seed changes no result, but without one each fit draws from NumPy's global generator.
-    search = linear_model.ElasticNetCV(cv=FOLDS, random_state=0, **_PENALTIES).fit(x, y)
+    splits = model_selection.PredefinedSplit(fold)
+    search = linear_model.ElasticNetCV(cv=splits, random_state=0, **_PENALTIES).fit(x, y)
 
-    def predict(fold: Bools) -> Floats:
+    def predict(held: Bools) -> Floats:
         best = linear_model.ElasticNet(alpha=search.alpha_, l1_ratio=search.l1_ratio_, random_state=0)
-        return np.asarray(best.fit(x[~fold], y[~fold]).predict(x[fold]))
+        return np.asarray(best.fit(x[~held], y[~held]).predict(x[held]))
 
-    errors = y - out_of_fold(len(y), predict)
+    errors = y - out_of_fold(fold, predict)
     return np.array(search.coef_), float(np.sqrt(np.mean(errors**2)))

@@ -13,7 +13,7 @@ from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Categorical, Mixture, Prediction
 from webbamt.core.distributions.scale import Scale
 from webbamt.core.nodes.base import Conditional
-from webbamt.core.nodes.estimators.folds import MAX_FITTED_ROWS, SD_FLOOR, out_of_fold
+from webbamt.core.nodes.estimators.folds import MAX_FITTED_ROWS, SD_FLOOR, folds, out_of_fold
 from webbamt.core.nodes.estimators.growing import grow, settings
 from webbamt.core.nodes.estimators.trees import Trees
 from webbamt.core.nodes.training_rows import TrainingRows
@@ -88,20 +88,24 @@ class _Ensemble(Conditional):
 
     @classmethod
     def fit(cls, family: Table, options: LearnOptions) -> Self:
-        cells = TrainingRows.of(family, options.seed, MAX_FITTED_ROWS).cells
-        cells = cells.repeat(2, axis=1) if cells.shape[1] == 1 else cells
-        child, parents, rows = family.schema[0], family.schema[1:], cells.shape[1]
+        rows = TrainingRows.of(family, options.seed, MAX_FITTED_ROWS)
+        cells, units = (
+            (rows.cells, rows.units) if rows.count > 1 else (rows.cells.repeat(2, axis=1), np.arange(2))
+        )
+        child, parents = family.schema[0], family.schema[1:]
+        # More rows than any `min_count` - 1 people have.
+        leaf = int(np.sort(np.bincount(rows.people))[::-1][: options.min_count - 1].sum()) + 1
 
         def trial(setting: dict[str, Any]) -> tuple[float, dict[str, Any], ResidualNoise | Shrinkage]:
             def predict(fold: Bools) -> Floats:
                 trees = grow(cls.name, setting, parents, cells[:, ~fold], child.size, options.seed)
                 return cls._outputs(trees, cells[1:, fold])
 
-            outputs = out_of_fold(rows, predict)
+            outputs = out_of_fold(folds(units), predict)
             error = (Shrinkage if child.categorical else ResidualNoise).measure(child, cells[0], outputs)
             return float(error.around(outputs).log_probability(cells[0]).sum()), setting, error
 
-        _, setting, error = max(map(trial, settings(cls.name, rows)), key=lambda tried: tried[0])
+        _, setting, error = max(map(trial, settings(cls.name, len(units), leaf)), key=lambda tried: tried[0])
         return cls(trees=grow(cls.name, setting, parents, cells, child.size, options.seed), error=error)
 
     @classmethod

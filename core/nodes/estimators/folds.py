@@ -29,7 +29,13 @@ def design(parents: Schema, cells: Floats) -> Floats:
     return np.where(states < 0, cells[sources].T, states == cells[sources].T)
 
 
-def out_of_fold(rows: int, predict: Callable[[Bools], Floats]) -> Floats:
-    """Join the predictions for each fold of shuffled rows; `predict` gets the fold and fits to the rest."""
-    fold = np.arange(rows) * min(FOLDS, rows) // rows
-    return np.concatenate(parallel_map(lambda number: predict(fold == number), range(fold[-1] + 1)))
+def folds(units: Ints) -> Ints:
+    """Each row's fold, from `TrainingRows.units`."""
+    count = int(units.max()) + 1
+    return units * min(FOLDS, count) // count
+
+
+def out_of_fold(fold: Ints, predict: Callable[[Bools], Floats]) -> Floats:
+    """Join the predictions for each fold; `predict` gets the fold's rows and fits to the rest."""
+    joined = np.concatenate(parallel_map(lambda number: predict(fold == number), range(fold.max() + 1)))
+    return joined[np.argsort(np.argsort(fold, kind="stable"))]

@@ -35,17 +35,18 @@ class _Tree(NamedTuple):
     offset: int = 0
 
 
-def settings(kind: str, rows: int) -> list[dict[str, Any]]:
-    """The sizes among which cross-validation chooses."""
+def settings(kind: str, rows: int, least: int) -> list[dict[str, Any]]:
+    """The sizes among which cross-validation chooses. A leaf has at least so many rows."""
+    least = max(least, MIN_LEAF)
     if kind == "tree":
-        leaves = sorted({max(rows // count, MIN_LEAF) for count in _TREE_LEAVES})
+        leaves = sorted({max(rows // count, least) for count in _TREE_LEAVES})
         return [{"min_samples_leaf": leaf} for leaf in leaves]
     if kind == "forest":
         size = _FOREST | {"max_samples": min(rows, _FOREST_ROWS) / rows}
-        return [size | {"min_samples_leaf": leaf} for leaf in (MIN_LEAF, 4 * MIN_LEAF)]
+        return [size | {"min_samples_leaf": leaf} for leaf in (least, 4 * least)]
     size = {
         "early_stopping": False,
-        "min_samples_leaf": min(max(rows // _BOOSTED_LEAF, MIN_LEAF), _BOOSTED_LEAF),
+        "min_samples_leaf": max(min(rows // _BOOSTED_LEAF, _BOOSTED_LEAF), least),
         "l2_regularization": 1,
     }
     return [size | {"max_leaf_nodes": leaves, "max_iter": rounds} for leaves, rounds in _BOOSTED_SIZES]

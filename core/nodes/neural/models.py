@@ -44,7 +44,7 @@ class _Mlp(Conditional):
 
     @classmethod
     def fit(cls, family: Table, options: LearnOptions) -> Self:
-        rows = TrainingRows.of(family, options.seed)
+        rows = TrainingRows.of(family, options.seed, min_count=options.min_count)
         child, *parents = rows.empirical
         rng = np.random.default_rng(options.seed)
         start = MlpTrainer.start(child, [Encoding.of(p) for p in parents], rows.cells[1:], rows.fitted, rng)

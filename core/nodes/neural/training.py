@@ -58,7 +58,10 @@ _MIN_RELEVANCE = 0.02
 
 @dataclass(frozen=True, eq=False)
 class MlpTrainer:
-    """An MLP in training. Its weights decay towards `prior_mean`, the linear start, and have had `steps`."""
+    """An MLP in training. Its weights decay towards `prior_mean`, the linear start, and have had `steps`.
+
+    Its size and decay go by the rows times their `worth`.
+    """
 
     encodings: tuple[Encoding, ...]
     points: Floats
@@ -66,6 +69,7 @@ class MlpTrainer:
     data: TrainingData
     weights: Floats
     prior_mean: Floats
+    worth: float
     steps: int = 0
 
     @classmethod
@@ -82,7 +86,7 @@ class MlpTrainer:
         inputs = layout.encode(parents)
         numeric = not child.column.categorical
         points = child.points if numeric else np.arange(child.column.size, dtype=np.float64)
-        hidden, components = _FULL_SIZE if len(rows) >= FEW_ROWS else _SMALL_SIZE
+        hidden, components = _FULL_SIZE if child.worth * len(rows) >= FEW_ROWS else _SMALL_SIZE
         hidden = hidden if encodings else []
         components = numeric * (components if encodings and not child.listed else 1)
         offsets = np.cumsum([inputs.shape[1], *hidden, padded(len(points) + 3 * components)])
@@ -114,14 +118,14 @@ class MlpTrainer:
             )
         weights[: offsets[0]][~inputs.any(axis=0)] = 0
         data = TrainingData(inputs, targets, offsets, len(points), components)
-        return cls(tuple(encodings), points, scale, data, weights, prior_mean)
+        return cls(tuple(encodings), points, scale, data, weights, prior_mean, child.worth)
 
     def trained(self, rows: Ints, held: Ints, rng: Generator) -> Self:
         """Early stopping: train on `rows` until the averaged weights stop improving on `held`."""
         if not self.encodings:
             return self
         data, state, basis = self._prepare()
-        most = int(_STEPS * len(rows) ** _STEPS_POWER)
+        most = int(_STEPS * (self.worth * len(rows)) ** _STEPS_POWER)
         stride = max(most // _CHECKS, _MIN_STRIDE)
         rates = np.full(stride, RATE)
         best, steps, kept = row_log_likelihoods(data, state[AVERAGE], held).sum(), 0, state[AVERAGE].copy()
@@ -139,7 +143,7 @@ class MlpTrainer:
         """A last, short training on all rows, held-out ones too, at a rate that falls to zero."""
         data, state, basis = self._prepare()
         rows = np.arange(len(data.inputs))
-        steps = max(self.steps // _TUNING_SHARE, 2 * len(rows) // BATCH, _MIN_TUNING_STEPS)
+        steps = max(self.steps // _TUNING_SHARE, int(2 * self.worth * len(rows)) // BATCH, _MIN_TUNING_STEPS)
         rates = RATE * np.linspace(1, 0, steps) * np.minimum(np.arange(1, steps + 1) / _WARM_UP, 1)
         train_steps(
             data,
@@ -152,7 +156,9 @@ class MlpTrainer:
         )
         if self.encodings:
             first = data.offsets[-2] - data.offsets[0] + data.points + 2 * data.components
-            state[AVERAGE, 0, first : first + data.components] += _WIDENING / math.sqrt(len(rows))
+            state[AVERAGE, 0, first : first + data.components] += _WIDENING / math.sqrt(
+                self.worth * len(rows)
+            )
         return replace(self, weights=_rebased(basis, state[AVERAGE]))
 
     def _prepare(self) -> tuple[TrainingData, Singles, Floats]:
@@ -178,7 +184,7 @@ class MlpTrainer:
         typical = sizes.sum() / max(np.count_nonzero(sizes > 1e-6), 1) + 1e-9
         decays = np.ones(len(self.weights), np.float32)
         decays[0], decays[1:inputs] = 0, INPUT_DECAY * np.sqrt(typical / (sizes + _MIN_RELEVANCE * typical))
-        return np.asarray(np.minimum(decays * DECAY / rows, _MAX_DECAY), np.float32)
+        return np.asarray(np.minimum(decays * DECAY / (self.worth * rows), _MAX_DECAY), np.float32)
 
 
 def _rebased(basis: Floats, weights: Floats | Singles) -> Floats:

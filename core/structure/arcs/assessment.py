@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from webbamt.core.base.arrays import Floats
 from webbamt.core.data.table import Table
 from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.report import Arc
@@ -11,14 +12,14 @@ from webbamt.core.structure.discovery import Discovery
 
 
 def assess_arcs(
-    table: Table, observed: Table, discovery: Discovery, known: ArcConstraints
+    table: Table, observed: Table, discovery: Discovery, known: ArcConstraints, design_effects: Floats
 ) -> tuple[Arc, ...]:
     """`table` holds completions of `observed`, and `known` is what the user stated."""
     graph, schema = discovery.graph, table.schema
     if not any(graph):
         return ()
     sure, strength = (
-        confidences(discovery, known, observed.missing),
+        confidences(discovery, known, observed.missing, design_effects),
         strengths(table, graph).round(6).tolist(),
     )
 

@@ -18,11 +18,12 @@ MAJORITY = 0.5
 
 
 def resample(table: Table, seed: int, number: int) -> Table:
-    """As many rows again, drawn with replacement. The completions of one row are drawn together."""
-    units = np.unique(table.origins, return_inverse=True)[1]
-    masses = np.bincount(units, table.weights)
+    """As many people again, drawn with replacement. One whose rows have weight 3 stands for three."""
+    _, first = np.unique(table.origins, return_index=True)
+    units = np.unique(table.people, return_inverse=True)[1]
+    masses = np.bincount(units, table.weights) / np.bincount(units[first])
     draws = np.random.default_rng([seed, number]).multinomial(
-        max(1, round(table.total)), masses / masses.sum()
+        max(1, round(masses.sum())), masses / masses.sum()
     )
     weights = table.weights * (draws / np.where(masses > 0, masses, 1))[units]
     return table.reweighted(weights).without_zero_weights()

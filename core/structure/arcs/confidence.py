@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from webbamt.core.base.arrays import Bools
+from webbamt.core.base.arrays import Bools, Floats
 from webbamt.core.base.compute import parallel_map
 from webbamt.core.graph.constraints import ArcConstraints
 from webbamt.core.graph.dag import ancestors
@@ -36,9 +36,10 @@ class Confidence(NamedTuple):
 
 
 def confidences(
-    discovery: Discovery, known: ArcConstraints, missing: Bools
+    discovery: Discovery, known: ArcConstraints, missing: Bools, design_effects: Floats
 ) -> dict[tuple[int, int], Confidence]:
     """`known` is what the user stated, and `missing[column, row]` marks the cells that were only guessed.
+    The score took a pair's rows for so many times more evidence than they are as `design_effects` says.
 
     Perfect models would fit both directions equally well, so a direction wins by its rival's misfit. That is
     evidence only where the winning models fit, and so do the table's others, and where the rival did not lose
@@ -61,7 +62,8 @@ def confidences(
         seen = 1 - float(guessed.any(axis=0).mean()) if len(guessed) else 1.0
 
         def chance(margin: float, error: float) -> float:
-            return NormalDist().cdf(seen * margin / (error + _MIN_ERROR))
+            effect = float(design_effects[arc])
+            return NormalDist().cdf(seen * margin / effect / (error / effect**0.5 + _MIN_ERROR))
 
         families = with_and_without(graph, parent, child)
         removal = score.gain(*families), score.error(*families)

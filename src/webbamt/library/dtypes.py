@@ -61,12 +61,14 @@ class Dtype:
         array = typed(series) if series.dtype == object else None
         return cls(series.name, series.dtype, None if array is None else pd.ArrowDtype(array.type))
 
-    def without_pooled(self, column: Column) -> Self:
-        """Labels that were pooled may appear in neither samples nor model files."""
-        if self.values is None or OTHER not in column.states:
+    def without_rare(self, read: Column, learned: Column) -> Self:
+        """Labels that were pooled or replaced may appear in neither samples nor model files."""
+        if self.values is None or (learned.states == read.states and OTHER not in learned.states):
             return self
-        places = self._places(pa.array(column.states))
-        return self._with_values(self.values[np.unique(places[places >= 0])])._extended([OTHER])
+        places = self._places(pa.array(learned.states))
+        return self._with_values(self.values[np.unique(places[places >= 0])])._extended(
+            [*{OTHER} & {*learned.states}]
+        )
 
     @property
     def holds_text(self) -> bool:

@@ -54,8 +54,9 @@ def learn(
         _tell_losses(profile, given, read_options)
         plan = learning.plan(profile, rows.schema, given, None if graph_from is None else _graph(graph_from))
         network = learning.learn(rows, plan, report)
+        read = {column.name: column for column in rows.schema}
         dtypes = {
-            column.name: Dtype.of(frame.columns[column.name], column).without_pooled(column)
+            column.name: Dtype.of(frame.columns[column.name], column).without_rare(read[column.name], column)
             for column in network.schema
             if frame and not column.hidden
         }
