@@ -18,10 +18,10 @@ from webbamt.core.data.schema import NOT_APPLICABLE, OTHER, Column, Condition, S
 from webbamt.core.data.table import Table
 from webbamt.core.data.weights import node_columns, state_numbers
 
-_TAIL_LENGTH = 4
-"""In extreme value indices. The greatest value of a Pareto tail lies farther from the third in 4% of cases."""
-_MIN_GAPS, _PRIOR_INDEX = 10, 0.5
-"""The fewest gaps from which that index is estimated, and one more gap, so that it is never 0."""
+_TAIL_LENGTHS = np.array([1.2, 4])
+"""In extreme value indices: how far the greatest value lies from the third in half of all tails, and in 4%."""
+_MIN_GAPS, _PRIOR_INDEX, _MAX_INDEX = 10, 0.5, 0.75
+"""The gaps from which that index is estimated; one more, so that it is never 0; and the heaviest tail."""
 _MAX_NUMBERED = 50
 """More labels than this that are all numbers are codes, whose order means nothing."""
 _DONORS = 5000
@@ -34,6 +34,13 @@ class ProtectedTable(NamedTuple):
     table: Table
     altered: Bools
     notes: list[str]
+
+
+class TopCode(NamedTuple):
+    """Where the greatest value is expected, which stands in for any value beyond the `limit`."""
+
+    typical: float
+    limit: float
 
 
 class _Protected(NamedTuple):
@@ -77,26 +84,26 @@ def protect(table: Table, options: LearnOptions) -> ProtectedTable:
     return ProtectedTable(table, np.array(altered), said)
 
 
-def top_code(values: Floats, least: int) -> float:
-    """How far the greatest of these people's values may lie, judging by all but the `least` - 1 greatest.
+def top_code(values: Floats, least: int) -> TopCode:
+    """Judging by all but the `least` - 1 greatest of these people's values.
 
     It continues their tail as Pareto's, with Hill's estimate of its index, as the test for outliers does.
     """
     if (count := len(values)) < 2 * least:
-        return math.inf
-    low, first = count // 10, max(count - least - max(math.isqrt(count), _MIN_GAPS), 0)
-    parted = np.partition(values, [low, first])
-    origin, tail = parted[low], np.sort(parted[first:])[::-1][least - 1 :]
-    jumps = -np.diff(np.log(tail[tail > origin] - origin))
-    index = (jumps @ np.arange(least, least + len(jumps)) + _PRIOR_INDEX) / (len(jumps) + 1)
-    return float(origin + (tail[0] - origin) * math.exp(_TAIL_LENGTH * min(index, 1)))
+        return TopCode(math.inf, math.inf)
+    origin = np.partition(values, count // 10)[count // 10]
+    gaps = min(max(math.isqrt(count), _MIN_GAPS), max(int(np.count_nonzero(values > origin)) - least, 0) // 3)
+    tail = np.sort(np.partition(values, -least - gaps)[-least - gaps :])[gaps::-1] - origin
+    jumps = np.log(tail[:-1] / tail[1:])
+    index = min((jumps @ np.arange(least, least + gaps) + _PRIOR_INDEX) / (gaps + 1), _MAX_INDEX)
+    return TopCode(*(origin + tail[0] * np.exp(index * _TAIL_LENGTHS)).tolist())
 
 
 def _capped(table: Table, j: int, given: _Protected, least: int) -> _Protected:
     """Top and bottom coding."""
     column, cells = given.column, given.cells
     applies = ~np.isnan(cells) & (cells != column.absent)
-    values, people, ends = cells[applies], table.people[applies], []
+    values, people, beyond = cells[applies], table.people[applies], given.altered
     for side in (-1, 1):
         extremes = side * values
         if table.headcount < table.rows:
@@ -105,14 +112,14 @@ def _capped(table: Table, j: int, given: _Protected, least: int) -> _Protected:
             extremes = extremes[extremes > -np.inf]
         if 0 < len(extremes) < least:
             return _withheld(table, j, given, least)
-        end = top_code(extremes, least)
-        ends.append(side * (np.floor(end / column.step + 1e-6) * column.step if column.step else end))
-    beyond = applies & ((cells < ends[0] - column.step / 2) | (cells > ends[1] + column.step / 2))
+        typical, limit = top_code(extremes, least)
+        if extremes.max(initial=-np.inf) > limit:
+            cap = side * np.array([math.floor(typical / column.step + 1e-6) * column.step if column.step else typical])
+            snap(cap, column.step)
+            far = applies & (side * cells > limit)
+            cells, beyond = np.where(far, cap, cells), beyond | far
     if not beyond.any():
         return given
-    capped, cells = cells[beyond].clip(*ends), cells.copy()
-    snap(capped, column.step)
-    cells[beyond] = capped
     if column.absent is not None:  # its place tells of the least value
         absent = absent_cell(column, cells[applies])
         column, cells[cells == given.column.absent] = column.model_copy(update={"absent": absent}), absent
@@ -198,11 +205,11 @@ def _without_dominance(table: Table, least: int) -> tuple[Table, list[str]]:
     """The number of a person's rows is top coded too, or the network would be mostly theirs."""
     if table.headcount == table.rows:
         return table, []
-    totals = np.bincount(table.people, table.weights)
-    most = top_code(totals[totals > 0], least)
-    if not (heavy := int(np.count_nonzero(totals > 2 * most))):
+    totals = np.bincount(table.people, table.weights).astype(np.float64)
+    typical, limit = top_code(totals[totals > 0], least)
+    if not (heavy := int(np.count_nonzero(totals > 2 * limit))):
         return table, []
-    shares = np.where(totals > 2 * most, most / np.maximum(totals, most), 1)
+    shares = np.where(totals > 2 * limit, typical / np.maximum(totals, typical), 1)
     return table.reweighted(table.weights * shares[table.people]), [
         f"The rows of {people_count(heavy)}, who had far more than anyone else, were given less weight."
     ]

@@ -87,7 +87,7 @@ def _scores(column: Column, cells: Floats) -> Floats:
 def _within(scores: Floats, people: Ints) -> Floats:
     """Less each person's mean."""
     sizes = np.bincount(people)
-    return scores - np.array([(np.bincount(people, score) / sizes)[people] for score in scores])
+    return np.array([score - (np.bincount(people, score) / sizes)[people] for score in scores])
 
 
 def _residuals(scores: Floats, people: Ints) -> Floats:

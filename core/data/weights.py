@@ -52,7 +52,8 @@ def apply_weights(source: Table, options: LearnOptions) -> WeightedTable:
         copies = np.maximum(copies, np.minimum(weights, options.min_count).astype(np.int64))
         note = (
             f"{name} is taken for counts, so the table stands for {counted(round(weights.sum()), 'row')}. "
-            "If it holds a survey's weights, set `weighting` to `sampling`, or arcs will look too sure."
+            "If it holds a survey's weights, set `weighting` to `sampling`, or arcs will look too sure, and "
+            "one person will pass for a crowd."
         )
     else:
         weights = weights / weights.max()

@@ -71,7 +71,7 @@ class EmpiricalDistribution:
 
     @cached_property
     def _owners(self) -> tuple[Ints, Ints]:
-        """For the rows that apply, in the order of their values: the distinct value's number, and the person."""
+        """For the rows that apply, in the order of their values: the value's number, and the person."""
         counts = self._distinct[1].astype(np.int64)
         people = self.people[self.cells != self.column.absent]
         if np.bincount(people).max(initial=0) > 1:

@@ -95,7 +95,10 @@ def open_on_pooled(model: Conditional, family: Table, options: LearnOptions) -> 
     states = fitted.configurations.states[:, 0]
     exact = np.flatnonzero(states != parent.code(OTHER))
     coefficients, sds = fitted.coefficients.copy(), fitted.sds.copy()
-    coefficients[exact, 0], sds[exact] = model.evaluate(states[None, exact] * 1.0), LEAK * model.spread
+    coefficients[exact, 0], sds[exact] = (
+        model.evaluate(states[None, exact].astype(float)),
+        LEAK * model.spread,
+    )
     return fitted.model_copy(update={"coefficients": coefficients, "sds": sds})
 
 

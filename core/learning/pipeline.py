@@ -97,7 +97,7 @@ def _learn(prepared: Prepared, options: LearnOptions, progress: Progress, timing
         relations = Relations.of(completed, knowledge.arrange(prepared.true), options)
         clustering, pattern, part = Clustering.of(table), None, portion(progress, 0, 0.6)
         rows, restricted, design_effects = evidence_by_person(
-            completed, knowledge, clustering.design_effects, lambda *a: choose_arcs(*a, relations).graph
+            completed, knowledge, clustering.design_effects, lambda t, k: choose_arcs(t, k, relations).graph
         )
         found = run.network.graph if run and rows is completed else None
         if options.search == "pc":

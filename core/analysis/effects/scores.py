@@ -46,8 +46,8 @@ class Scores(NamedTuple):
         """With Student's interval, whose degrees of freedom fall if a few people dominate (Satterthwaite)."""
         total = self.weights @ self.target
         estimate = self.weights @ self.values / total
-        influence = self.weights * (self.values - estimate * self.target) / total
-        influence = np.bincount(renumbered(self.people), influence)
+        rows = self.weights * (self.values - estimate * self.target) / total
+        influence = np.bincount(renumbered(self.people), rows)
         error = np.linalg.norm(influence)
         freedom = min(2 / np.sum((influence / error) ** 4), len(influence) - 1) if error else 1
         reach = stdtrit(freedom, 0.975) * error

@@ -74,7 +74,7 @@ def test_a_typo_does_not_bend_the_model(rows, place):
 def test_a_typo_that_is_kept_leaves_the_median(place):
     distance, minutes = trips(200)
     minutes[place] = 8888
-    sample = drawn(learn(trip_table(distance, minutes), LearnOptions(outliers="keep")), 4000)[1]
+    sample = drawn(learn(trip_table(distance, minutes), LearnOptions(outliers="keep", min_count=1)), 4000)[1]
     assert np.median(sample) == pytest.approx(np.median(minutes), abs=5)
     assert sample.max() > 200
 

@@ -153,7 +153,7 @@ def test_memory_stops_growing_with_the_counts():
 
 def test_fractions_count_as_they_are():
     rows = with_counts(table((label("a"), [0, 1, 1])), [0.5, 10.25, 1.25])
-    network = learn(rows, LearnOptions(weights="n", smoothing=0))
+    network = learn(rows, LearnOptions(weights="n", smoothing=0, min_count=1))
     assert network.learning_report.rows == 12
     assert network.conditionals[0].as_table().probabilities[0] == pytest.approx([0.5 / 12, 11.5 / 12])
 

@@ -124,7 +124,7 @@ def test_without_logit_only_a_required_arc_leads_from_a_number_to_a_label():
 @each_setting
 @pytest.mark.parametrize("rows", [1, 2, 5])
 def test_tiny_tables_learn_and_sample(settings, rows):
-    assert np.isfinite(drawn(learn(shop(rows), LearnOptions(**settings)), 50)).all()
+    assert np.isfinite(drawn(learn(shop(rows), LearnOptions(**settings, min_count=min(rows, 3))), 50)).all()
 
 
 def test_a_subset_of_columns_keeps_the_tables_order():

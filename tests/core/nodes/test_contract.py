@@ -77,7 +77,7 @@ def family(kind, seed, rows=500):
 
 def fit(name, kind, rows):
     if name == "auto":
-        return fit_network(rows, GRAPH, OPTIONS, Relations(), {}, silent).conditionals[0]
+        return fit_network(rows, GRAPH, OPTIONS, Relations(), {}, np.ones(len(GRAPH)), silent).conditionals[0]
     if kind == "product":
         exact = Formula.nearest(
             rows.schema[0], np.array([[2.0, 8, 18, 8], [1, 2, 1, 1], [2, 4, 6, 4]]), product=True

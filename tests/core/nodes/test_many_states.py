@@ -120,7 +120,7 @@ def test_memory_follows_the_rows_of_two_columns_of_5000_labels():
     rows = table((label("a", 5000), a), (label("b", 5000), b))
 
     def use():
-        file = dumps(learn(rows, LearnOptions(constraints={"required": [["a", "b"]]})))
+        file = dumps(learn(rows, LearnOptions(constraints={"required": [["a", "b"]]}, min_count=1)))
         network = loads(file)
         assert len(file) < 1_000_000
         first, second = drawn(network, 5000)

@@ -15,7 +15,8 @@ def test_a_row_comes_as_often_as_its_weight_says():
 
 def test_an_incomplete_row_comes_once_and_its_completions_by_their_weights():
     completed = table((number("x"), np.tile([0, 1], 2000))).reweighted(np.tile([0.8, 0.2], 2000))
-    rows = TrainingRows.of(replace(completed, origins=np.arange(4000) // 2), seed=0)
+    origins = np.arange(4000) // 2
+    rows = TrainingRows.of(replace(completed, origins=origins, people=origins), seed=0)
     assert sorted(rows.origins) == list(range(2000))
     assert abs(rows.cells.mean() - 0.2) < 0.03
 

@@ -11,7 +11,7 @@ def assessed(table, graph, observed=None, **settings):
     options = LearnOptions(**settings)
     constraints = ArcConstraints.of(table.schema, options)
     discovery = Discovery.as_found(table, graph, options, constraints)
-    return assess_arcs(table, observed or table, discovery, constraints)
+    return assess_arcs(table, observed or table, discovery, constraints, np.ones(constraints.permitted.shape))
 
 
 def strengths(table, graph):

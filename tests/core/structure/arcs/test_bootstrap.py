@@ -20,7 +20,7 @@ def constraints_of(table, **settings):
 
 def test_a_resample_keeps_the_size_and_draws_completions_together():
     table = table_of([np.arange(200)], [0], np.tile([0.25, 0.75], 100))
-    again = resample(replace(table, origins=np.arange(200) // 2), 0, 0)
+    again = resample(replace(table, origins=np.arange(200) // 2, people=np.arange(200) // 2), 0, 0)
     assert again.total == pytest.approx(100)
     assert again.weights[1::2] == pytest.approx(3 * again.weights[::2])
     assert 50 < again.rows / 2 < 75
