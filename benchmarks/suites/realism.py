@@ -83,7 +83,7 @@ def generation(inputs: Inputs, yardstick: Any, names: tuple[str, ...]) -> Iterat
         )
     yield Race(work="Learn and sample with defaults", peer="arfpy", target=10, laps=laps)
     for place, (measure, target) in enumerate(
-        (("detection AUC", 0.56), ("closeness to training rows", 0.54))
+        (("detection AUC", 0.56), ("closeness to training rows", 0.52))
     ):
         ours, theirs = (fmean(score[place + side] for score in scores) for side in (0, 2))
         yield Figure(
