@@ -19,7 +19,7 @@ from webbamt.core.data.table import Table
 from webbamt.core.data.weights import node_columns, state_numbers
 
 _TAIL_LENGTHS = np.array([1.2, 4])
-"""In extreme value indices: how far the greatest value lies from the third in half of all tails, and in 4%."""
+"""In extreme value indices: how far the greatest value lies from the third in 50% and in 4% of tails."""
 _MIN_GAPS, _PRIOR_INDEX, _MAX_INDEX = 10, 0.5, 0.75
 """The gaps from which that index is estimated; one more, so that it is never 0; and the heaviest tail."""
 _MAX_NUMBERED = 50
@@ -114,7 +114,9 @@ def _capped(table: Table, j: int, given: _Protected, least: int) -> _Protected:
             return _withheld(table, j, given, least)
         typical, limit = top_code(extremes, least)
         if extremes.max(initial=-np.inf) > limit:
-            cap = side * np.array([math.floor(typical / column.step + 1e-6) * column.step if column.step else typical])
+            cap = side * np.array(
+                [math.floor(typical / column.step + 1e-6) * column.step if column.step else typical]
+            )
             snap(cap, column.step)
             far = applies & (side * cells > limit)
             cells, beyond = np.where(far, cap, cells), beyond | far

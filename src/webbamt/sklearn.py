@@ -96,6 +96,7 @@ class _NetworkEstimator(BaseEstimator):  # type: ignore[misc]
                 self.random_state if whole else check_random_state(self.random_state).randint(2**31 - 1)
             )
         table = assembled(list(columns), columns.values())
+        check_array(np.zeros((len(table), 1)), ensure_min_samples=arguments.learn_options(options).min_count)
         self.network_ = learn(
             table, read_options={"keep_totals": True} | reading, progress=self.progress, **options
         )
@@ -140,15 +141,21 @@ class NetworkClassifier(ClassifierMixin, _NetworkPredictor):  # type: ignore[mis
         labels = self._target(y, None)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
+        self._shares = np.bincount(codes) / len(codes)
         self._states = _states(self.classes_)
         choices = {"kind": "categorical", "missing": [], "pool": False, "merge_case": False}
         self._fit(X, getattr(y, "name", None), np.array(self._states, object)[codes], choices)
         return self
 
     def predict_proba(self, X: AnyTable) -> NDArray[np.float64]:
+        """A class too rare for the network keeps its overall share."""
         added = self._predictions(X)
         states = next(node.states for node in self.network_.nodes if node.name == self.target_name_)
-        return np.asarray(added.iloc[:, [1 + states.index(state) for state in self._states]], np.float64)
+        kept, chances = np.isin(self._states, states), np.tile(self._shares, (len(added), 1))
+        places = [1 + states.index(state) for state in self._states if state in states]
+        own = np.asarray(added.iloc[:, places], np.float64)
+        chances[:, kept] = own * self._shares[kept].sum() / np.maximum(own.sum(axis=1, keepdims=True), 1e-300)
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
     def predict_log_proba(self, X: AnyTable) -> NDArray[np.float64]:
         with np.errstate(divide="ignore"):

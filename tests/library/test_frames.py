@@ -92,7 +92,7 @@ def test_a_dict_of_single_values_is_one_row(network, fruit):
 
 
 def test_one_cell_is_enough():
-    assert webbamt.learn(pd.DataFrame({"x": [1.5]})).sample(2)["x"].tolist() == [1.5, 1.5]
+    assert webbamt.learn(pd.DataFrame({"x": [1.5]}), min_count=1).sample(2)["x"].tolist() == [1.5, 1.5]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import webbamt
+from webbamt.sklearn import NetworkClassifier
 
 
 def traits(random, count):
@@ -117,3 +118,26 @@ def test_a_unique_person_is_in_neither_the_model_nor_the_samples(seed, tmp_path)
             assert not np.isclose(stored, value, rtol=1e-9, atol=0).any()
             assert (sample[name] == value).sum() <= 3
             assert value < others[name].max() or sample[name].max() < value / 30
+
+
+def test_an_effects_interval_goes_by_person():
+    def effect(seed):
+        random = np.random.default_rng(seed)
+        people = pd.DataFrame({"patient_id": range(1000, 1080), "drug": random.choice(["no", "yes"], 80)})
+        people["level"] = random.normal(size=80) + (people.drug == "yes")
+        visits = people.loc[people.index.repeat(10)]
+        visits = visits.assign(level=visits.level + random.normal(0, 0.3, 800))
+        network = webbamt.learn(visits, constraints={"roots": ["drug"]}, progress=False)
+        found = network.effects(visits, "drug", "level", "no", "yes")
+        means = visits.groupby(["drug", "patient_id"]).level.mean().groupby("drug")
+        return (found.high - found.low) / (4 * np.sqrt((means.var() / means.size()).sum()))
+
+    assert [effect(seed) for seed in range(3)] == pytest.approx([1] * 3, abs=0.15)
+
+
+def test_a_classifier_keeps_a_rare_class_at_its_share():
+    x = np.random.default_rng(0).normal(size=(100, 1))
+    y = np.r_[np.where(x[:98, 0] > 0, "high", "low"), ["odd"] * 2]
+    model = NetworkClassifier().fit(x, y)
+    assert model.predict_proba(x)[:, 2] == pytest.approx(0.02)
+    assert model.score(x, y) > 0.9

@@ -36,13 +36,19 @@ def test_the_weights_are_the_best_convex_ones():
 
 def test_each_fold_has_its_share_of_each_stratum():
     strata = np.random.default_rng(0).permutation(np.arange(300) < 20) * 1.0
-    assert set(np.bincount(assign_folds(strata, 1), strata)) == {2}
+    assert set(np.bincount(assign_folds(strata, np.arange(300), 1), strata)) == {2}
+
+
+def test_a_persons_rows_are_in_one_fold():
+    folds = assign_folds(np.arange(300) % 2, np.arange(300) // 3, 1).reshape(-1, 3)
+    assert (folds == folds[:, :1]).all()
+    assert np.bincount(folds[:, 0]).tolist() == [10] * 10
 
 
 @pytest.mark.parametrize("rows", [400, 2000])
 def test_curves_and_products_are_followed_and_no_row_predicts_itself(rows):
     x = np.random.default_rng(0).normal(size=(3, rows))
-    truth, folds = np.sin(2 * x[0]) + x[0] * x[1], assign_folds(np.zeros(rows), 0)
+    truth, folds = np.sin(2 * x[0]) + x[0] * x[1], assign_folds(np.zeros(rows), np.arange(rows), 0)
 
     def fitted(y):
         return Stack(table((number("y"), y), (number("a"), x[0]), (number("b"), x[1])), folds, 0).fitted[0]
