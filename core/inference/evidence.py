@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -73,6 +74,11 @@ class Evidence:
     def ancestral_set(self) -> set[int]:
         """The nodes with evidence and their ancestors. All others can be drawn forward from these."""
         return ancestors(self.network.graph, self.findings)
+
+    def bearing_on(self, nodes: Iterable[int]) -> "Evidence":
+        """Without the interventions from which neither these nodes nor a finding descends."""
+        causes = ancestors(self.network.graph, nodes) | self.ancestral_set
+        return replace(self, interventions={n: cell for n, cell in self.interventions.items() if n in causes})
 
     def rows(self, count: int) -> Floats:
         """Equal rows, which are NaN but for the known cells."""

@@ -39,6 +39,10 @@ class Posterior(ABC):
         """About 1 / √(effective sample size): the largest standard error of a marginal, in its sds."""
         return 0.0
 
+    def is_exact(self, nodes: Collection[int]) -> bool:
+        """Whether `log_evidence` and the marginals of these unknown nodes are free of sampling noise."""
+        return True
+
     def marginals(self, nodes: Sequence[int]) -> dict[int, Marginal]:
         """The marginal of each node. The nodes must be among the targets that `infer` was given."""
         network, known = self.evidence.original, self.evidence.known

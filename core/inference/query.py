@@ -1,14 +1,16 @@
 """Answering a question: the marginals of a posterior, with its errors and notes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from webbamt.core.graph.dag import ancestors
 from webbamt.core.inference.engines import infer
 from webbamt.core.inference.evidence import RULED_OUT, Evidence
 from webbamt.core.inference.ida.ranges import ranges
-from webbamt.core.inference.marginals import relative_error
+from webbamt.core.inference.marginals import of_cell, relative_error
 from webbamt.core.inference.posterior import ROUGH, Posterior
 from webbamt.core.inference.question import Answer, Question
+from webbamt.core.inference.support import support_note
 from webbamt.core.network import Network
 
 
@@ -16,8 +18,12 @@ def answer(network: Network, question: Question) -> Answer:
     """The same question always gets the same answer."""
     evidence, schema = Evidence.of(network, question), network.schema
     targets = range(len(schema)) if question.targets is None else list(map(network.node, question.targets))
-    posterior = infer(evidence, targets)
-    marginals = posterior.marginals(targets)
+    parts = _posteriors(evidence, targets)
+    found = {node: of_cell(network, node, evidence.known[node]) for node in evidence.known.keys() & targets}
+    for part, nodes in parts:
+        found |= part.marginals(nodes)
+    marginals = {node: found[node] for node in targets}
+    posterior, sampled = parts[0][0], [part for part, nodes in parts if not part.is_exact(nodes)]
     plausible = ranges(evidence, marginals)
     steps = [
         schema[node].step or 1
@@ -26,26 +32,41 @@ def answer(network: Network, question: Question) -> Answer:
     ]
     log_density = posterior.log_evidence - sum(map(math.log, steps))
     return Answer(
-        method="sampled" if posterior.draws else "exact",
-        error=max(map(relative_error, marginals.values()), default=0.0) if posterior.draws else 0.0,
-        draws=posterior.draws,
+        method="sampled" if sampled else "exact",
+        error=max(map(relative_error, marginals.values()), default=0.0) if sampled else 0.0,
+        draws=min((part.draws for part in sampled), default=0),
         log_evidence=log_density if evidence.observed or evidence.restrictions else 0.0,
         log_evidence_kind="density" if steps else "probability",
         log_evidence_error=posterior.log_evidence_error,
         marginals={schema[node].name: marginal for node, marginal in marginals.items()},
         ranges={schema[node].name: spread for node, spread in plausible.by_node.items()},
         unsettled_arcs=plausible.arcs,
-        notes=(*plausible.notes, *_notes(posterior)),
+        notes=(*plausible.notes, *_notes(evidence, posterior.log_evidence, sampled)),
     )
 
 
-def _notes(posterior: Posterior) -> Iterator[str]:
-    network = posterior.evidence.original
-    for node in posterior.evidence.contradicted() if posterior.log_evidence < RULED_OUT else ():
+def _posteriors(evidence: Evidence, targets: Sequence[int]) -> list[tuple[Posterior, list[int]]]:
+    """A posterior for the unknown targets that no intervention reaches, and one for the others.
+
+    The first is that of the question without those interventions, so not even its sampling noise differs.
+    """
+    unknown = [node for node in targets if node not in evidence.known]
+    barren = evidence.interventions.keys() - evidence.ancestral_set
+    reached = ancestors(evidence.network.children, barren)
+    groups = [node for node in unknown if node not in reached], [node for node in unknown if node in reached]
+    return [(infer(evidence.bearing_on(nodes), targets), nodes) for nodes in [*filter(None, groups)] or [[]]]
+
+
+def _notes(evidence: Evidence, log_evidence: float, sampled: Sequence[Posterior]) -> Iterator[str]:
+    network = evidence.original
+    contradicted = evidence.contradicted() if log_evidence < RULED_OUT else []
+    for node in contradicted:
         parents = ", ".join(repr(column.name) for column in network.parent_columns(node))
         yield (
             f"This evidence has a probability of next to zero: {network.schema[node].name!r} cannot have "
             f"that value given {parents}. Retract some of it."
         )
-    if posterior.effective_error > ROUGH:
+    if not contradicted and (note := support_note(evidence)):
+        yield note
+    if any(posterior.effective_error > ROUGH for posterior in sampled):
         yield "This answer is rough: the evidence is hard to sample from. See its sampling noise."

@@ -1,7 +1,7 @@
 """The Monte Carlo posterior: independent runs, whose scatter gives the standard errors."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -104,6 +104,10 @@ class MonteCarloPosterior(Posterior):
     @property
     def effective_error(self) -> float:
         return self._estimate.effective_error
+
+    def is_exact(self, nodes: Collection[int]) -> bool:
+        solved = [posterior.nodes for posterior in (self.ancestral, self.side) if posterior]
+        return bool(solved) and set[int]().union(*solved).issuperset(nodes)
 
     def _marginals(self, nodes: Sequence[int]) -> dict[int, Marginal]:
         return self._estimate.marginals

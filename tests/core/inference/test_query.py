@@ -295,3 +295,18 @@ def test_evidence_that_breaks_a_rule_gets_a_note():
     assert not ask(network, evidence={"town": "Lyon", "land": "FR"}).notes
     (note,) = ask(network, evidence={"town": "Lyon", "land": "DE"}).notes
     assert "'land' cannot have that value given 'town'" in note
+
+
+@pytest.mark.parametrize("scenario", [{}, {"evidence": {"y": 2}}, {"do": {"kind": "s1"}}])
+def test_intervening_on_a_leaf_changes_not_even_the_noise_of_other_nodes(scenario):
+    before = ask(known.bent(), **scenario)
+    after = ask(known.bent(), **scenario | {"do": scenario.get("do", {}) | {"flag": "s1"}})
+    assert after.marginals.pop("flag").probabilities == {"s0": 0, "s1": 1}
+    assert after.marginals == {name: before.marginals[name] for name in ("kind", "x", "y", "z")}
+    assert (after.method, after.log_evidence) == ("sampled", before.log_evidence)
+
+
+def test_an_intervention_moves_its_descendants_alone():
+    before, after = ask(known.bent()), ask(known.bent(), do={"y": 3})
+    assert all(after.marginals[name] == before.marginals[name] for name in ("kind", "x", "flag"))
+    assert (after.marginals["z"].mean, after.marginals["z"].sd) == pytest.approx((7, 0.5), abs=0.02)
