@@ -43,3 +43,14 @@ def watch(page, url):
     page.on("dialog", lambda dialog: (faults.append(f"Alert: {dialog.message}"), dialog.dismiss()))
     page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
     return faults
+
+
+def swipe(element, start, end):
+    """Drag a finger across an element, between two shares of its width. It may turn into a scroll."""
+    element.scroll_into_view_if_needed()
+    box, session = element.bounding_box(), element.page.context.new_cdp_session(element.page)
+    for step, kind in enumerate(["touchStart", *["touchMove"] * 5]):
+        share = start + (end - start) * step / 5
+        point = {"x": box["x"] + share * box["width"], "y": box["y"] + box["height"] / 2}
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})

@@ -24,6 +24,16 @@ const HINTS = {
   do: "Click a state or a curve to set it. The node is cut from its parents, so only what follows from it changes.",
 };
 
+/** A state that no draw had is not thereby impossible, so a sampled marginal never reads 0% or 100%. */
+function hedged(marginal) {
+  if (!marginal.error || !(Object.keys(marginal.probabilities ?? {}).length > 1)) return marginal;
+  const inside = ([state, share]) => [state, Math.max(1e-9, Math.min(1 - 1e-9, share))];
+  return {
+    ...marginal,
+    probabilities: Object.fromEntries(Object.entries(marginal.probabilities).map(inside)),
+  };
+}
+
 export class Bench {
   /** The scenario that the cards show. It lags behind that of the address while an answer is on its way. */
   answered = new Scenario();
@@ -255,10 +265,11 @@ export class Bench {
   }
 
   #reading(name) {
+    const [marginal, finding] = [this.answer.marginals[name], this.answered.get(name)];
     return [
-      { ...this.answer.marginals[name], range: rangeOf(this.answer, name) },
+      { ...(finding ? marginal : hedged(marginal)), range: rangeOf(this.answer, name) },
       this.answered.size ? this.prior.marginals[name] : null,
-      this.answered.get(name),
+      finding,
     ];
   }
 

@@ -134,6 +134,19 @@ def test_a_start_graph_gives_way_to_constraints_and_a_required_one_does_not(api,
     assert "fruit → colour" in refusal(api.post("/networks", json=required))
 
 
+def test_a_start_graph_gives_no_number_as_a_parent_to_a_starting_table(api, dataset):
+    arcs = [["weight", "crate"], ["fruit", "colour"]]
+    source = api.learn(dataset, search="none", constraints={"required": arcs})
+    states = next(node["states"] for node in source["nodes"] if node["name"] == "crate")
+    table = [{"probabilities": dict.fromkeys(states, 1 / len(states))}]
+    body = {
+        "dataset": dataset["id"],
+        "graph_from": {"network": source["id"]},
+        "em": {"initial": {"crate": table}},
+    }
+    assert api.post("/networks/check", json=body).json()["options"]["constraints"]["start"] == arcs[1:]
+
+
 def test_a_graph_over_other_columns_is_refused(api, dataset, garden):
     body = {"dataset": dataset["id"], "graph_from": {"network": garden["id"]}}
     assert "'rain'" in refusal(api.post("/networks", json=body))
