@@ -95,7 +95,7 @@ def _rarest(network: Network, events: Sequence[_Event], rows: int) -> tuple[list
     first, second = np.nonzero(pairs | np.eye(len(events), dtype=bool))
     smoothed = np.minimum(_MAX_LIFT * independent[first, second], _MAX_ROWS)
     limits = np.maximum(max(unit, _FEW), smoothed * (first != second))
-    # Some real row is the last in each tail, and many are the last in a corner of two. So tails must be rarer.
+    # Some real row is the last in each tail, and many are the last in a corner of two. Tails must be rarer.
     tails = np.array([event.tail for event in events])
     limits = np.where(tails[first] | tails[second], np.where(first == second, unit, 1.01 * least), limits)
 
@@ -117,7 +117,8 @@ def _rarest(network: Network, events: Sequence[_Event], rows: int) -> tuple[list
 
 def _holds(column: Column, within: Floats | float, cells: Floats) -> Bools:
     if isinstance(within, float):
-        return np.equal(cells, within)
+        equal: Bools = cells == within
+        return equal
     if column.categorical:
         return within[cells.astype(np.int64)] > 0
     return (within[0] <= cells) & (cells <= within[1]) & (cells != column.absent)
