@@ -12,7 +12,7 @@ from webbamt.core.data.people import group_rows, renumbered
 from webbamt.core.data.schema import Identifier
 from webbamt.core.data.table import Table
 from webbamt.core.io.reading.identifiers.vocabulary import senses
-from webbamt.core.io.reading.people.keys import could_be_people, personal_key
+from webbamt.core.io.reading.people.keys import could_be_people, personal_key, steady
 from webbamt.core.io.reading.people.linkage import Linkage, Records
 from webbamt.core.io.reading.people.words import is_impersonal, is_personal, is_staff
 from webbamt.core.io.reading.profile import Entity
@@ -29,8 +29,13 @@ _STRIKING = 3
 """Short of that, up to so many groups count, if they are over twice as large as all others."""
 _MAX_SHARE = 0.2
 """More of the rows than this are one person's only if a key or the columns' names say so."""
+_UNEVEN = 2
+"""The mean square of the groups' sizes over their squared mean. It is below this if each person has a
+geometric number of rows. Labels that follow rules form a few large groups and many tiny ones."""
 _NAMING = 0.8
 """A column tells the groups apart if it has this share of the values that the most varied one has."""
+_BRIDGES = 3
+"""So many of those columns are tried, to find whose row it is that has a gap in the others."""
 _CALENDAR = 0.2
 """Dates that fill this share of their grid are a calendar, in which each day has its attributes."""
 
@@ -105,22 +110,44 @@ def _judged(table: Table, records: Records, names: list[str], linkage: Linkage) 
     labels = [names[j] for j in naming if not records.numbers[j]]
     shared, whole = records.cells.shape[1] >= _SHARED * groups, len(shown) == np.sum(records.sizes > 1)
     repeats = whole and not shared and not labels
-    impersonal = [names[j] for j in naming if is_impersonal(names[j]) or _is_calendar(table, names[j])]
-    coded = labels and not records.numbers[list(linkage.constant)].any()
+    # A total names nothing, so its groups are those of its terms, such as a price and a quantity.
+    terms = records.underived(np.array(linkage.constant)).tolist()
+    judged = [names[j] for j in (naming if {*naming} & {*terms} else terms)]
+    impersonal = [name for name in judged if is_impersonal(name) or _is_calendar(table, name)]
+    coded = not records.numbers[list(linkage.constant)].any()
     told = any(is_personal(names[j]) for j in naming)
     if not (linkage.firm or told or (personal and len(records.cells[0]) >= _MANY_REPEATS * groups)):
         return None
     if not repeats and ({*labels} & {*impersonal} or ((impersonal or coded) and not personal)):
         return None
     people = _without_zeros(table, grouping, group_rows(table, grouping))
+    people = _across_gaps(table, grouping, [names[j] for j in naming[:_BRIDGES]], people)
+    # Among hundreds of columns, some agree in the sample's few pairs by chance. The other rows show that.
+    if 2 * sum(borne_out := list(steady(table, people, {*shown} - {*grouping}))) < len(borne_out):
+        return None
     sizes = np.bincount(people)
+    stock = whole and sizes.max() >= _SHARED  # Many people may give one answer, such as 3 to every question.
+    vague = coded and not labels and (stock or not repeats)
+    if vague and len(sizes) * (sizes @ sizes) > _UNEVEN * table.rows**2:
+        return None
     if not whole and table.rows < _FEW_REPEATS * len(sizes):
         # So few rows agree by chance too, but then their groups shrink steadily.
         people = _apart(people, sizes[people] <= 2 * np.sort(sizes)[:-_STRIKING].max(initial=1) + 1)
     if not personal and sizes.max() > _MAX_SHARE * table.rows:
         return None
-    sure = repeats or (personal and not impersonal)
+    sure = (repeats or (personal and not impersonal)) and not (stock or vague)
     return _Candidate(grouping, shown, people, personal or not (labels and (shared or groups < _FEW)), sure)
+
+
+def _across_gaps(table: Table, grouping: tuple[str, ...], naming: list[str], people: Ints) -> Ints:
+    """With each row that lacks a cell of the grouping joined to one that agrees in a `naming` column."""
+    lacking = table.missing[[column.name in grouping for column in table.schema]].any(axis=0)
+    for name in naming if lacking.any() else ():
+        values, owners = group_rows(table, [name]), np.full(table.rows, -1)
+        owners[values[~lacking]] = people[~lacking]
+        joined = lacking & (owners[values] >= 0)
+        people, lacking = np.where(joined, owners[values], people), lacking & ~joined
+    return renumbered(people)
 
 
 def _apart(people: Ints, rows: Bools) -> Ints:
@@ -133,7 +160,8 @@ def _without_zeros(table: Table, names: tuple[str, ...], people: Ints) -> Ints:
     numbers = [j for j, column in enumerate(table.schema) if column.name in names and not column.categorical]
     empty = np.full(table.rows, bool(numbers))
     for j in numbers:
-        empty &= (table.cells[j] == 0) | (table.cells[j] == table.schema[j].absent) | table.missing[j]
+        column, cells = table.schema[j], table.cells[j]
+        empty &= ((cells == 0) & (not column.clock)) | (cells == column.absent) | table.missing[j]
     return _apart(people, empty)
 
 

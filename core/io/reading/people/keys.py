@@ -1,6 +1,6 @@
 """Identifiers as the key that says whose row it is."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,6 +20,8 @@ _ZERO_EXCESS = 10
 """The key 0 stands for nobody if it has this many times the rows of any other."""
 _SLIPS = 10
 """A margin for mistyped cells, and for chance in a few rows."""
+_PAIRS = 5000
+"""The most pairs of rows in which a column is compared."""
 _SAME_PEOPLE = 5
 """One person may have so many cards or addresses. A column with still fewer values names other people."""
 
@@ -53,19 +55,23 @@ def personal_key(table: Table, identifiers: Mapping[str, Identifier]) -> tuple[s
 
 
 def could_be_people(table: Table, groups: Ints) -> bool:
-    """Not if, say, the sex changes within the groups over half as often as among all rows."""
+    """Not if, say, the sex keeps changing within the groups."""
+    return all(steady(table, groups, [column.name for column in table.schema if is_lifelong(column.name)]))
+
+
+def steady(table: Table, groups: Ints, names: Collection[str]) -> Iterator[bool]:
+    """For each of these columns, whether it changes in the groups at most half as often as among all rows."""
     other = np.empty(groups.max() + 1, np.int64)
     other[groups] = np.arange(table.rows)
     rows = np.flatnonzero(other[groups] != np.arange(table.rows))
+    rows = rows[:: len(rows) // _PAIRS + 1]
     strangers = np.random.default_rng(0).integers(table.rows, size=len(rows))
     for column, cells in zip(table.schema, table.cells, strict=True):
-        if is_lifelong(column.name):
+        if column.name in names:
             within, among = (
                 np.sum(np.abs(cells[rows] - cells[at]) > 0) for at in (other[groups[rows]], strangers)
             )
-            if 2 * within > among + _SLIPS:
-                return False
-    return True
+            yield bool(2 * within <= among + _SLIPS)
 
 
 def _is_personal(name: str, kind: Identifier) -> bool:

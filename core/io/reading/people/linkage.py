@@ -18,8 +18,12 @@ _SEEDS, _STEPS = 6, 8
 """The columns that a search starts from, and the most that it then joins to one."""
 _CONSTANT = 0.9
 """The agreement within groups, as Cohen's kappa, of a column that stays constant but for typing slips."""
+_GAPS = 0.3
+"""Blanks in a smaller share of a column are gaps, and say nothing. More are a value of their own."""
 _BEYOND_CHANCE = 20
 """Rows must agree in all the columns this many times as often as if the columns were independent."""
+_DEPENDENCE = 1000
+"""Where all other columns agree, one may be so many times as likely to agree as elsewhere, by dependence."""
 _MIN_EVIDENCE = 0.01
 """In nats for each pair of rows. A column that agrees less beyond chance is not worth splitting by."""
 _MIN_TURNS, _ERRATIC = 3, 0.1
@@ -53,7 +57,7 @@ class Records:
                 explained.update(linkage.constant)
                 yield linkage
         everything = np.flatnonzero(self._agreement < 1)
-        if self._beyond_chance(everything, np.asarray(self._telling.any(axis=0))):
+        if self._beyond_chance(everything, np.asarray(self._telling.any(axis=0)), self._agreement):
             yield Linkage(tuple(everything.tolist()), tuple(everything.tolist()), True)
 
     @cached_property
@@ -72,27 +76,46 @@ class Records:
         return np.array([_agreeing(np.bincount(codes)) for codes in self._codes])
 
     @cached_property
+    def _filled(self) -> Bools:
+        """[column, row]. All but the gaps."""
+        blanks = np.isnan(self.cells)
+        return np.asarray(~blanks | (blanks.mean(axis=1, keepdims=True) >= _GAPS))
+
+    @cached_property
+    def _chance(self) -> Floats:
+        """As `_agreement`, without the gaps."""
+        pairs = zip(self._codes, self._filled, strict=True)
+        return np.array([_agreeing(np.bincount(codes[filled])) for codes, filled in pairs])
+
+    def _complete(self, columns: Ints) -> Ints:
+        """The rows without a gap in any of these columns."""
+        return np.flatnonzero(self._filled[columns].all(axis=0))
+
+    @cached_property
     def _telling(self) -> Bools:
         """[column, row]. Blanks and zeros come in blocks, which different people share."""
         return np.asarray(~np.isnan(self.cells) & ((self.cells != 0) | ~self.numbers[:, None]))
 
     def _grown(self, seed: int) -> Linkage | None:
         """Split the seed's groups by the column that agrees most beyond chance, until some stay constant."""
-        rows, chance, best = np.flatnonzero(self._telling[seed]), self._agreement, seed
+        rows, chance, best = np.flatnonzero(self._telling[seed]), self._chance, seed
         grouping, groups = list[int](), np.zeros(len(rows), np.int64)
         for _ in range(_STEPS):
             grouping.append(best)
             order = np.argsort(self._codes[best, rows], kind="stable")
             rows, groups = rows[order], groups[order]
             same = self._codes.take(rows[1:], axis=1) == self._codes.take(rows[:-1], axis=1)
-            paired = same[best] & (groups[1:] == groups[:-1])
+            filled = self._filled.take(rows, axis=1)
+            paired = same[best] & filled[best, 1:] & (groups[1:] == groups[:-1])
             if not paired.any():
                 break
-            rates = np.count_nonzero(same & paired, axis=1) / np.count_nonzero(paired)
+            compared = paired & filled[:, 1:] & filled[:, :-1]
+            rates = (same & compared).sum(axis=1) / np.maximum(compared.sum(axis=1), 1)
             excess = (rates - chance) / np.maximum(1 - chance, 1e-9)
             constant = np.flatnonzero(excess >= _CONSTANT)
             if len(constant) > len(grouping):
-                if self._beyond_chance(constant, self._telling[seed]):
+                complete = self._telling[seed] & self._filled[constant].all(axis=0)
+                if self._beyond_chance(constant, complete, chance):
                     return Linkage(tuple(grouping), tuple(constant.tolist()), True)
                 if len(grouping) == 1 and (others := self._erratic(seed, constant)):
                     return Linkage(tuple(grouping), tuple(constant.tolist()), others > 1)
@@ -105,11 +128,12 @@ class Records:
 
     def _erratic(self, seed: int, constant: Ints) -> int:
         """How many other columns jump up and down from each of the seed's repeated values to the next."""
-        if seed not in (free := self._underived(constant)):
+        if seed not in (free := self.underived(constant)):
             return 0
-        _, firsts, counts = np.unique(self._codes[seed], return_index=True, return_counts=True)
+        rows = self._complete(constant)
+        _, firsts, counts = np.unique(self._codes[seed, rows], return_index=True, return_counts=True)
         others = free[(free != seed) & (np.isnan(self.cells[free]).mean(axis=1) < 0.5)]
-        codes = self._codes[np.ix_(others, firsts[counts > 1])].astype(np.int64)
+        codes = self._codes[np.ix_(others, rows[firsts[counts > 1]])].astype(np.int64)
         if not codes.size:
             return 0
         jumps = np.diff(codes)
@@ -117,22 +141,23 @@ class Records:
         rough = np.square(jumps).sum(axis=1) > 2 * _ERRATIC * codes.shape[1] * codes.var(axis=1)
         return int(np.count_nonzero((turns >= _MIN_TURNS) & rough))
 
-    def _beyond_chance(self, columns: Ints, rows: Bools) -> bool:
+    def _beyond_chance(self, columns: Ints, rows: Bools, chance: Floats) -> bool:
         """Whether many rows agree in all these columns. By chance, still more would agree in all but one."""
         terms = self._hashes[columns].compress(rows, axis=1)
         hashes = terms.sum(axis=0)
         exact, near = _agreeing(np.unique(hashes, return_counts=True)[1]), 0.0
 
         def exceeds(columns: Ints) -> bool:
-            return bool(exact * rows.mean() ** 2 > _BEYOND_CHANCE * self._agreement[columns].prod())
+            return bool(exact * rows.mean() ** 2 > _BEYOND_CHANCE * chance[columns].prod())
 
         if not exact or not exceeds(columns):
             return False
-        for term in terms[np.argsort(self._agreement[columns], kind="stable")]:
-            near += _agreeing(np.unique(hashes - term, return_counts=True)[1]) - exact
+        for place in np.argsort(chance[columns], kind="stable"):
+            but_one = _agreeing(np.unique(hashes - terms[place], return_counts=True)[1]) - exact
+            near += but_one * min(1, _DEPENDENCE * chance[columns[place]])
             if near > exact:
                 return False
-        return exceeds(self._underived(columns))
+        return exceeds(self.underived(columns))
 
     def distinct(self, columns: Sequence[int] | Ints) -> Ints:
         """One row for each combination of these columns' values."""
@@ -143,12 +168,15 @@ class Records:
         """[column, row]. Their sum, which may overflow, tells rows apart."""
         return self._codes * (np.random.default_rng(0).integers(2**62, size=(len(self.cells), 1)) | 1)
 
-    def _underived(self, columns: Ints) -> Ints:
+    def underived(self, columns: Ints) -> Ints:
         """Without each that is nearly a sum or product of the columns that have fewer values."""
         if len(columns) > _MAX_TERMS:
             return columns
+        rows = np.intersect1d(self.distinct(columns), self._complete(columns))[:_FITTED_ROWS]
+        if not len(rows):
+            return columns
         columns = columns[np.argsort(self.sizes[columns], kind="stable")]
-        cells = np.nan_to_num(self.cells[np.ix_(columns, self.distinct(columns)[:_FITTED_ROWS])])
+        cells = np.nan_to_num(self.cells[np.ix_(columns, rows)])
         forms = np.stack([cells, np.log(np.abs(cells) + (cells == 0))], axis=1)
         forms -= forms.mean(axis=2, keepdims=True)
         forms /= np.maximum(np.abs(forms).max(axis=2, keepdims=True), 1e-300)
