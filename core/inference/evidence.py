@@ -121,7 +121,7 @@ def _ends(column: Column, finding: Range) -> Floats:
     if column.clock == "datetime" and re.fullmatch(r"\d{4}-\d\d-\d\d", str(finding.max)):
         high += DAY - (column.step or 1e-6)  # The ends belong to the range, so the whole of that day does.
     if low > high:
-        raise InputError(f"The range for {column.name!r} has its 'min' above its 'max'.")
+        raise InputError(f"The range for {column.name!r} has its lower end above its upper end.")
     return np.array([low, high])
 
 

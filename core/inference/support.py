@@ -117,11 +117,11 @@ def _rarest(network: Network, events: Sequence[_Event], rows: int) -> tuple[list
 
 def _holds(column: Column, within: Floats | float, cells: Floats) -> Bools:
     if isinstance(within, float):
-        equal: Bools = cells == within
-        return equal
+        return np.equal(cells, within)
     if column.categorical:
-        return within[cells.astype(np.int64)] > 0
-    return (within[0] <= cells) & (cells <= within[1]) & (cells != column.absent)
+        return np.isin(cells, np.flatnonzero(within))
+    inside: Bools = (within[0] <= cells) & (cells <= within[1]) & (cells != column.absent)
+    return inside
 
 
 def _text(column: Column, within: Floats | float) -> str:

@@ -62,7 +62,7 @@ def test_bad_questions_name_their_fault(question, message):
         ({"fee": -5}, "probability zero"),
         ({"fee": {"max": -5}}, "probability zero"),
         ({"pool": "no", "area": {"min": 1}}, "probability zero"),
-        ({"fee": {"min": 2, "max": 1}}, "above its 'max'"),
+        ({"fee": {"min": 2, "max": 1}}, "above its upper end"),
         ({"fee": [1, 2]}, "has no states"),
         ({"fee": "cheap"}, "takes a number"),
         ({"fee": 1e200}, "takes numbers between"),
