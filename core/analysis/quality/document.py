@@ -1,5 +1,6 @@
 """A report as one HTML file, with no scripts or links. It names columns, and never a label or a value."""
 
+import re
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -56,7 +57,7 @@ def report_document(report: Report) -> str:
 def _verdict(body: Element, verdict: Safety | Realism) -> None:
     section = SubElement(body, "section", {"class": verdict.level})
     _add(section, "h2", verdict.headline)
-    _add(section, "p", verdict.text)
+    _prose(section, "p", verdict.text)
 
 
 def _findings(body: Element, safety: Safety) -> None:
@@ -73,10 +74,19 @@ def _add(parent: Element, tag: str, text: str) -> None:
     SubElement(parent, tag).text = text
 
 
+def _prose(parent: Element, tag: str, text: str) -> None:
+    """With the names of options as code."""
+    element = SubElement(parent, tag)
+    element.text, *rest = re.split(r"`(\w+)`", text)
+    for name, after in zip(rest[::2], rest[1::2], strict=True):
+        code = SubElement(element, "code")
+        code.text, code.tail = name, after
+
+
 def _list(parent: Element, texts: Iterable[str]) -> None:
     items = SubElement(parent, "ul")
     for text in texts:
-        _add(items, "li", text)
+        _prose(items, "li", text)
 
 
 def _table(parent: Element, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

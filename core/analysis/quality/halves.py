@@ -22,8 +22,8 @@ class Halves(NamedTuple):
 
 
 def headcount(table: Table) -> float:
-    """The number of people. A row that counts several times stands for as many, and a light one for less."""
-    return float(table.weights[np.unique(table.people, return_index=True)[1]].sum())
+    """The number of people. A row that counts several times stands for as many."""
+    return float(table.weights[np.unique(table.people, return_index=True)[1]].clip(1).sum())
 
 
 def unweighted(table: Table, most: int, seed: int) -> Table:

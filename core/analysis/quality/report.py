@@ -84,12 +84,13 @@ def quality_report(
     main, control = (
         partial(synthetic_cells, source, observed(network), seed=seed) for source in (network, half)
     )
+    learned_rows = network.learning_report.rows
     safety = verdicts.safety(
         attack_outcomes(attacker, main, control, release_rows, seed),
         find_exposures(network, weighted.select(used), identifiers, min_count, seed),
-        rows=round(weighted.total),
+        rows=weighted.rows if options.weighting == "sampling" else round(weighted.total),
         people=round(headcount(weighted)),
-        learned_rows=network.learning_report.rows,
+        learned_rows=None if learned_rows == round(weighted.total) else learned_rows,
         release_rows=release_rows,
         min_count=min_count,
         possible_entity=possible_entity,

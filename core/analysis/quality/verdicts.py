@@ -55,6 +55,8 @@ _EXPOSURES: dict[ExposureKind, tuple[str, str]] = {
 
 
 def _percent(share: float) -> str:
+    if 0 < share < 0.0005:
+        return "under 0.1%"
     return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
 
 
@@ -97,7 +99,7 @@ def safety(
     min_count: int,
     possible_entity: Sequence[str] = (),
 ) -> Safety:
-    """`rows` are those of the table, and `learned_rows` those that the network says it was learned from."""
+    """`rows` are those of the table, and `learned_rows` the network's, if it was learned from another."""
     few = f"fewer than {min_count} people"
     risks = tuple(_risk(outcome, few, people >= MIN_PEOPLE) for outcome in outcomes)
     exposures = tuple(
@@ -110,7 +112,7 @@ def safety(
         for kind, columns in exposed.items()
     )
     level, headline, text = _overall(risks, exposures, people, few)
-    if level != "unsafe" and learned_rows not in (None, rows):
+    if level != "unsafe" and learned_rows is not None:
         level, headline = "unclear", "Not judged against its own table"
         text = (
             f"The network was learned from {learned_rows:,} rows, and this table has {rows:,}. No leak was "
@@ -163,7 +165,7 @@ def _risk(outcome: Outcome, few: str, enough: bool) -> Risk:
         level=level,
         headline=headline,
         text=text + ("." if real is None else f", and other people's real rows give {_percent(real)}."),
-        rating=f"{_LEVELS[level]}: {_percent(half.risk())} ({_percent(low)} to {_percent(high)})",
+        rating=f"{_LEVELS[level]}: a risk of {half.risk():.0%} ({low:.0%} to {math.ceil(100 * high)}%)",
         rate=half.rate,
         chance=half.control,
         real_chance=real,

@@ -48,7 +48,7 @@ function columnCards(network, fits) {
   return [grid, fits.length > FIRST_COLUMNS && h("div.row", more)];
 }
 
-function verdicts(network, { safety, realism }) {
+function verdicts(network, { safety, realism }, start) {
   const save = () =>
     download("GET", `/networks/${network.id}/report/export`, {
       title: "Save the report",
@@ -63,6 +63,7 @@ function verdicts(network, { safety, realism }) {
         button("Save the report", action(save)),
         h("span.hint", "One file for a privacy officer. It names no label or value of the table."),
       ),
+      !network.dataset && safety.level === "unclear" && h("div.row", start("Judge it again")),
     ),
     part(
       "Attacks on its samples",
@@ -85,7 +86,7 @@ function reportPage(network, report, start) {
   return h(
     "div.page.stack.loose",
     report.safety
-      ? verdicts(network, report)
+      ? verdicts(network, report, start)
       : h(
           "section.stack",
           notice(

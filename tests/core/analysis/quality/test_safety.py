@@ -63,6 +63,7 @@ def test_the_saved_report_stands_alone_and_names_nobody(leaky, leaky_report, tmp
     leaky_report.save(tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Not safe to share" in text
+    assert "<code>entity</code>" in text
     assert "&lt;script&gt;x" in text
     assert not any(part in text for part in ("<script", "href", "src=", "url("))
     assert not any(str(cell) in text for cell in leaky[0].to_numpy().ravel())
@@ -137,7 +138,7 @@ def test_labels_are_matched_by_name_and_the_rest_are_other():
     ],
 )
 def test_nothing_is_called_safe_on_doubtful_grounds(changes, level, said):
-    facts = {"rows": 500, "people": 500, "learned_rows": 500, "release_rows": 500, "min_count": 3}
+    facts = {"rows": 500, "people": 500, "learned_rows": None, "release_rows": 500, "min_count": 3}
     found = verdicts.safety([Outcome("linking", Excess(0.1, 0.1, 0.01), None)], {}, **facts | changes)
     assert found.level == level
     assert said in found.text
