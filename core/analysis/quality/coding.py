@@ -28,13 +28,18 @@ def observed(network: Network) -> Schema:
 def recoded(table: Table, schema: Schema) -> Table:
     """The table in the columns and codes of `schema`, matched by name.
 
-    A label that a column lacks becomes its "(other)", or unknown if it has none.
+    A label that a column lacks becomes its "(other)", or unknown if it has none. So does a number, in a
+    column whose numbers the network withholds.
     """
     places = positions(table.schema, [column.name for column in schema])
     cells = table.cells[places]
     for own, place, new in zip(cells, places, schema, strict=True):
         old = table.schema[place]
-        if new.categorical and new.states != old.states:
+        if new.categorical != old.categorical:
+            other = new.states.index(OTHER) if OTHER in new.states else np.nan
+            absent = np.nan if new.absent is None else new.absent
+            own[:] = np.select([own == old.absent, np.isnan(own)], [absent, np.nan], other)
+        elif new.categorical and new.states != old.states:
             codes = {state: float(code) for code, state in enumerate(new.states)}
             lookup = np.array([*(codes.get(state, codes.get(OTHER, np.nan)) for state in old.states), np.nan])
             own[:] = lookup[np.nan_to_num(own, nan=-1).astype(np.int64)]

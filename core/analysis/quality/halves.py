@@ -8,6 +8,7 @@ import numpy as np
 from webbamt.core.base.arrays import Ints
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.randomness import unit_uniforms
+from webbamt.core.data.people import renumbered
 from webbamt.core.data.table import Table
 
 MIN_ROWS = 10
@@ -37,6 +38,11 @@ def unweighted(table: Table, most: int, seed: int) -> Table:
     # A row that counts several times stands for as many people.
     people = np.where(rows.weights > 1, -1 - np.arange(rows.rows), rows.people)
     return replace(Table.of(rows.schema, rows.cells), people=np.unique(people, return_inverse=True)[1])
+
+
+def part_of(table: Table, rows: Ints) -> Table:
+    """These unweighted rows and their people, as a table that could have been read."""
+    return replace(Table.of(table.schema, table.cells[:, rows]), people=renumbered(table.people[rows]))
 
 
 def split(people: Ints, most: int, seed: int) -> Halves:

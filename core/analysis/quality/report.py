@@ -11,7 +11,7 @@ from webbamt.core.analysis.quality.attacks import Attacker
 from webbamt.core.analysis.quality.coding import coordinates, observed, recoded, synthetic_cells
 from webbamt.core.analysis.quality.columns import associations, column_fits
 from webbamt.core.analysis.quality.exposures import find_exposures
-from webbamt.core.analysis.quality.halves import headcount, split, unweighted
+from webbamt.core.analysis.quality.halves import headcount, part_of, split, unweighted
 from webbamt.core.analysis.quality.results import Associations, Likelihood, Quality, Report
 from webbamt.core.analysis.quality.risks import attack_outcomes
 from webbamt.core.analysis.quality.rows import (
@@ -67,7 +67,7 @@ def quality_report(
     used = node_columns(weighted.schema, options)
     most = min(MAX_HALF_ROWS, MAX_HALF_CELLS // max(len(used), 1))
     written, real = (unweighted(rows.select(used), 2 * most, seed) for rows in (weighted, masked))
-    training, held_out = map(real.take, split(real.people, most, seed))
+    training, held_out = (part_of(real, rows) for rows in split(real.people, most, seed))
     if network is None:
         network = learn(table, options, without_score(portion(progress, 0, 0.4), "Learning the network"))
         progress = portion(progress, 0.4, 1)

@@ -100,6 +100,18 @@ def test_an_honest_network_is_safe_but_only_for_its_own_table():
     assert network.report(staff(300, seed=1)).safety.level == "unclear"
 
 
+@pytest.mark.parametrize("owners", [2, 4])
+def test_what_the_learner_pools_caps_or_withholds_raises_no_alarm(owners):
+    """Four people's bonus is a number in the network, and may be withheld by its control."""
+    table = staff(400).assign(bonus=np.nan)
+    table.loc[7, ["site", "pay"]] = "island", 3e5
+    table.loc[: owners - 1, "bonus"] = [1210.5, 1733.25, 2480.75, 1999.5][:owners]
+    reading = {"columns": {"bonus": {"kind": "numeric"}}}
+    report = webbamt.learn(table, read_options=reading).report(table)
+    assert report.safety.level != "unsafe", report.safety.text
+    assert report.realism.level == "realistic"
+
+
 def test_labels_that_repeat_by_chance_are_no_copies():
     table = pd.DataFrame(np.random.default_rng(0).choice(list("xyz"), (1500, 4)), columns=list("abcd"))
     report = webbamt.learn(table).report(table)
