@@ -129,7 +129,7 @@ def test_an_effects_interval_goes_by_person():
         visits = visits.assign(level=visits.level + random.normal(0, 0.3, 800))
         network = webbamt.learn(visits, constraints={"roots": ["drug"]}, progress=False)
         found = network.effects(visits, "drug", "level", "no", "yes")
-        means = visits.groupby(["drug", "patient_id"]).level.mean().groupby("drug")
+        means = visits.groupby(["drug", "patient_id"])["level"].mean().groupby("drug")
         return (found.high - found.low) / (4 * np.sqrt((means.var() / means.size()).sum()))
 
     assert [effect(seed) for seed in range(3)] == pytest.approx([1] * 3, abs=0.15)
