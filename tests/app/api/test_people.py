@@ -30,6 +30,8 @@ def test_a_network_keeps_the_question_unless_it_was_answered(api, dataset, entit
     network = api.learn(dataset, preset="classic", entity=entity)
     assert network["options"]["entity"] == entity
     assert " ".join(network["notes"]).count(QUESTION) == asked
+    people = 60 if entity is None else cabins()["width"].nunique()
+    assert (f"count as those of {people} people" in " ".join(network["notes"])) == (entity != [])
 
 
 @ANSWERS
