@@ -156,7 +156,7 @@ def _em(inputs: Inputs, name: str) -> Lap:
     to_arrow(table.schema, cells).to_pandas().to_csv(source, index=False, na_rep="?")
     theirs = inputs.peer("py", "pyagrum_em.py", network=path, table=source, out=out)
     required = [(truth.schema[parent].name, truth.schema[child].name) for parent, child in arcs(truth.graph)]
-    options = LearnOptions(search="none", smoothing=0.01, constraints={"required": required})
+    options = LearnOptions(search="none", smoothing=0.01, min_count=1, constraints={"required": required})
     seconds, ours = timed(lambda: learn(table, options))
 
     def likelihood(network: Network) -> float:

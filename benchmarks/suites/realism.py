@@ -14,6 +14,7 @@ from sklearn.impute import IterativeImputer
 from benchmarks.harness import Figure, Inputs, Lap, Race, load_script, timed
 from webbamt.core.base.arrays import Bools, Floats
 from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.recoding import recoded
 from webbamt.core.data.table import Table
 from webbamt.core.inference import PredictedNumbers, impute_cells, predict_cells, sample
 from webbamt.core.io.reading.dataset import read_table
@@ -137,12 +138,13 @@ def _error(table: Table, column: int, guesses: Floats, truth: Floats) -> float:
     return float(np.sqrt(np.mean((guesses - truth) ** 2)) / table.cells[column].std())
 
 
-def _forecast(network: Network, cells: Floats, target: int) -> tuple[Floats, Bools | None]:
-    """The guesses, and for a number whether each interval holds the truth."""
-    forecast = predict_cells(network, cells, target)
+def _forecast(network: Network, rows: Table, target: int) -> tuple[Floats, Bools | None]:
+    """The guesses in the codes of the `rows`, and for a number whether each interval holds the truth."""
+    forecast, truth = predict_cells(network, recoded(rows, network.schema).cells, target), rows.cells[target]
     if isinstance(forecast, PredictedNumbers):
-        return forecast.mean, (forecast.low <= cells[target]) & (cells[target] <= forecast.high)
-    return forecast.probabilities.argmax(axis=1), None
+        return forecast.mean, (forecast.low <= truth) & (truth <= forecast.high)
+    guesses = Table.of(network.schema[target : target + 1], forecast.probabilities.argmax(axis=1)[None])
+    return recoded(guesses, rows.schema[target : target + 1]).cells[0], None
 
 
 def prediction(tables: dict[str, Table]) -> Iterator[Figure]:
@@ -155,7 +157,7 @@ def prediction(tables: dict[str, Table]) -> Iterator[Figure]:
         )
         network, errors[name], covered[name] = learn(train, LearnOptions()), [], []
         for target, truth in enumerate(cells):
-            guesses, inside = _forecast(network, cells, target)
+            guesses, inside = _forecast(network, Table.of(table.schema, cells), target)
             errors[name].append(
                 [_error(table, target, g, truth) for g in (guesses, _forest(train, cells, target))]
             )
@@ -185,7 +187,7 @@ def _depth(table: Table) -> Figure:
         fold, guesses = np.random.default_rng(seed).permutation(table.rows) % 10, np.empty((2, table.rows))
         for number in range(10):
             train, cells = table.take(fold != number), table.take(fold == number).cells
-            ours = _forecast(learn(train, LearnOptions()), cells, target)[0]
+            ours = _forecast(learn(train, LearnOptions()), table.take(fold == number), target)[0]
             guesses[:, fold == number] = ours, _forest(train, cells, target)
         errors.append(np.sqrt(np.mean((guesses - table.cells[target]) ** 2, axis=1)))
     ours, theirs = np.mean(errors, axis=0)
@@ -215,7 +217,9 @@ def imputation(tables: dict[str, Table]) -> Figure:
         truth = whole.cells[:, :LEARNED_ROWS]
         blank = np.random.default_rng(1).random(truth.shape) < 0.1
         table = Table.of(whole.schema, np.where(blank, np.nan, truth))
-        fillings = impute_cells(learn(table, LearnOptions()), table.cells)[0], _iterative(table)
+        network = learn(table, LearnOptions())
+        ours = Table.of(network.schema, impute_cells(network, recoded(table, network.schema).cells)[0])
+        fillings = recoded(ours, table.schema).cells, _iterative(table)
         errors[name] = [
             [_error(whole, j, filled[j, blank[j]], truth[j, blank[j]]) for filled in fillings]
             for j in range(len(truth))

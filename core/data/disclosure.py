@@ -22,7 +22,7 @@ _TAIL_LENGTHS = np.array([1.2, 4])
 """In extreme value indices: how far the greatest value lies from the third in 50% and in 4% of tails."""
 _MIN_GAPS, _PRIOR_INDEX, _MAX_INDEX = 10, 0.5, 0.75
 """The gaps from which that index is estimated; one more, so that it is never 0; and the heaviest tail."""
-_MAX_NUMBERED = 50
+_MAX_NUMBERED = 12
 """More labels than this that are all numbers are codes, whose order means nothing."""
 _DONORS = 5000
 """The rows among which the most similar one is looked for."""
@@ -67,9 +67,9 @@ def protect(table: Table, options: LearnOptions) -> ProtectedTable:
     def protected(j: int) -> _Protected:
         column, cells = table.schema[j], table.cells[j]
         unchanged = _Protected(column, cells, np.zeros(table.rows, bool))
-        return (
-            j in nodes and (_pooled if column.categorical else _capped)(table, j, unchanged, least)
-        ) or unchanged
+        if j not in nodes:
+            return unchanged
+        return (_pooled if column.categorical else _capped)(table, j, unchanged, least)
 
     columns, cells, altered, notes = zip(*parallel_map(protected, range(len(table.schema))), strict=True)
     said = [f"{column.name}: {note}" for column, note in zip(columns, notes, strict=True) if note]
@@ -153,13 +153,10 @@ def _pooled(table: Table, j: int, given: _Protected, least: int) -> _Protected:
         return given
     labels, common = counted(int(rare.sum()), "rare label"), np.flatnonzero(plain & (heads >= least))
     pool = rare | (np.array(column.states, object) == OTHER)
-    rows, kept = (
-        known[pool[codes]],
-        [state for state, out in zip(column.states, pool, strict=True) if not out],
-    )
+    kept = [state for state, out in zip(column.states, pool, strict=True) if not out]
     renamed, cells, altered = np.cumsum(~pool) - 1, given.cells.copy(), given.altered.copy()
     cells[known] = renamed[codes]
-    donors = known[~pool[codes]]
+    rows, donors = known[pool[codes]], known[~pool[codes]]
     if len(common) and column.size <= _MAX_NUMBERED and np.isfinite(numbers[plain]).all():
         nearest = common[np.abs(numbers[:, None] - numbers[common]).argmin(axis=1)]
         cells[rows], altered[rows] = renamed[nearest[codes[pool[codes]]]], True

@@ -50,11 +50,8 @@ def learn(given: Table, options: LearnOptions, progress: Progress = silent, resa
     validate(given.schema, options)
     if not given.total:
         raise InputError("The table has no rows to learn from.")
-    prepared, resamples, timings = (
-        Prepared.of(given, options),
-        options.bootstrap if resample else 0,
-        _Timings(),
-    )
+    prepared, timings = Prepared.of(given, options), _Timings()
+    resamples = options.bootstrap if resample else 0
     share = learning_share(resamples)
     network = _learn(prepared, options, portion(progress, 0, share), timings)
     network = network.ordered([column.name for column in given.schema if column.name != options.weights])
@@ -148,11 +145,8 @@ def resampled_graphs(
     assert network.learning_report.options
     prepared = Prepared.of(source, network.learning_report.options)
     knowledge = _resolved(prepared.table.schema, network.learning_report.options, network)
-    names = [column.name for column in network.schema]
-    places, network = (
-        positions(knowledge.schema, names),
-        network.ordered([c.name for c in prepared.table.schema]),
-    )
+    places = positions(knowledge.schema, [column.name for column in network.schema])
+    network = network.ordered([column.name for column in prepared.table.schema])
     table = knowledge.arrange(_numbered(prepared.table, guess_weight(prepared.table, knowledge.columns)))
     design_effects = Clustering.of(table).design_effects
     if table.missing.any():

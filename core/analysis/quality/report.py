@@ -8,7 +8,7 @@ import numpy as np
 
 from webbamt.core.analysis.quality import verdicts
 from webbamt.core.analysis.quality.attacks import Attacker
-from webbamt.core.analysis.quality.coding import coordinates, observed, recoded, synthetic_cells
+from webbamt.core.analysis.quality.coding import coordinates, observed, synthetic_cells
 from webbamt.core.analysis.quality.columns import associations, column_fits
 from webbamt.core.analysis.quality.exposures import find_exposures
 from webbamt.core.analysis.quality.halves import headcount, part_of, split, unweighted
@@ -28,6 +28,7 @@ from webbamt.core.base.progress import Progress, portion, silent
 from webbamt.core.base.stages import without_score
 from webbamt.core.data.outliers import mask_outliers
 from webbamt.core.data.people import with_people
+from webbamt.core.data.recoding import recoded
 from webbamt.core.data.schema import positions
 from webbamt.core.data.table import Table
 from webbamt.core.data.weights import apply_weights, node_columns

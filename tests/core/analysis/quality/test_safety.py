@@ -7,10 +7,10 @@ import pytest
 import webbamt
 from webbamt.core.analysis import Report, report_document
 from webbamt.core.analysis.quality import verdicts
-from webbamt.core.analysis.quality.coding import recoded
 from webbamt.core.analysis.quality.exposures import Held, chance_of_matches
 from webbamt.core.analysis.quality.risks import Excess, Outcome
 from webbamt.core.analysis.quality.rows import Auc
+from webbamt.core.data.recoding import recoded
 from webbamt.core.data.schema import OTHER, Column
 from webbamt.core.data.table import Table
 
