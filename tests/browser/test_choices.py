@@ -22,6 +22,8 @@ from tests.support.pages import (
     expect_share,
     state,
 )
+from tests.support.posteriors import flagged_line
+from webbamt.core.io import model_file
 
 
 def address(network, **parts):
@@ -131,16 +133,16 @@ def test_evidence_that_no_row_is_like_is_called_so(page, customers, evidence, na
     expect(note).to_have_count(0)
 
 
-def test_intervening_on_a_leaf_moves_no_other_card(page, customers):
-    """The number among the label's parents makes these answers sampled."""
-    page.goto(f"/networks/{customers}")
-    expect(card(page, "months")).to_contain_text("±")
-    others = page.locator(".canvas .node:not([data-name=leaves]) :is(.fill, .area, text)")
+def test_intervening_on_a_leaf_moves_no_other_card(page, site):
+    model = {"file": ("line.json", model_file.dumps(flagged_line()))}
+    page.goto(f"/networks/{site.make('/networks/import', files=model)}")
+    expect(card(page, "z")).to_contain_text("±")
+    others = page.locator(".canvas .node:not([data-name=flag]) :is(.fill, .area, text)")
     drawn = "all => all.map(part => [part.textContent, ...['width', 'points'].map(part.getAttribute, part)])"
     before = others.evaluate_all(drawn)
     page.get_by_label("Intervene").check()
-    state(page, "leaves", "Yes").click()
-    expect_share(page, "leaves", "Yes", "100%")
+    state(page, "flag", "s1").click()
+    expect_share(page, "flag", "s1", "100%")
     assert others.evaluate_all(drawn) == before
 
 

@@ -137,6 +137,15 @@ def blanked(cells, share, seed=0):
     return np.where(np.random.default_rng(seed).random(cells.shape) < share, np.nan, cells)
 
 
+def flagged_line():
+    """x → z and x → flag. But for the logit of `flag`, it has a closed form."""
+    return network(
+        (number("x"), [], line([0], 1)),
+        (number("z"), ["x"], line([1, 2], 0.5)),
+        (label("flag"), ["x"], Logit(sizes=(0,), coefficients=np.array([[0, -0.5], [0, 1.5]]))),
+    )
+
+
 def bent():
     """kind → x → y → z and x → flag, with mixtures and a logit, so that nothing has a closed form."""
     return network(

@@ -298,7 +298,8 @@ def test_evidence_that_breaks_a_rule_gets_a_note():
 
 
 @pytest.mark.parametrize("scenario", [{}, {"evidence": {"y": 2}}, {"do": {"kind": "s1"}}])
-def test_intervening_on_a_leaf_changes_not_even_the_noise_of_other_nodes(scenario):
+def test_intervening_on_a_leaf_changes_not_even_the_noise_of_other_nodes(scenario, monkeypatch):
+    monkeypatch.setattr(monte_carlo, "_WORK_PER_NODE", 2e4)  # Draws then depend on the nodes' costs.
     before = ask(known.bent(), **scenario)
     after = ask(known.bent(), **scenario | {"do": scenario.get("do", {}) | {"flag": "s1"}})
     assert after.marginals.pop("flag").probabilities == {"s0": 0, "s1": 1}
