@@ -82,10 +82,10 @@ def _learn(prepared: Prepared, options: LearnOptions, progress: Progress, timing
     run, notes, scale = None, [*prepared.notes, *knowledge.notes], guess_weight(source, knowledge.columns)
     if table.missing.any():
         with timings.of("em"):
-            numbered = _numbered(source, scale)
-            run = em_with_state_search(numbered, searching, portion(progress, 0, 0.4))
-            knowledge = _resolved(numbered.schema, searching, run.network)
-            table = knowledge.arrange(numbered)
+            discounted = _discounted(source, scale)
+            run = em_with_state_search(discounted, searching, portion(progress, 0, 0.4))
+            knowledge = _resolved(discounted.schema, searching, run.network)
+            table = knowledge.arrange(discounted)
             completed = run.completed(table, FINAL_COMPLETIONS)
             written = knowledge.arrange(prepared.written)
             notes += _em_notes(run, written, scale)
@@ -147,7 +147,7 @@ def resampled_graphs(
     knowledge = _resolved(prepared.table.schema, network.learning_report.options, network)
     places = positions(knowledge.schema, [column.name for column in network.schema])
     network = network.ordered([column.name for column in prepared.table.schema])
-    table = knowledge.arrange(_numbered(prepared.table, guess_weight(prepared.table, knowledge.columns)))
+    table = knowledge.arrange(_discounted(prepared.table, guess_weight(prepared.table, knowledge.columns)))
     design_effects = Clustering.of(table).design_effects
     if table.missing.any():
         table = e_step(network, table, knowledge.options.seed, FINAL_COMPLETIONS).table
@@ -179,9 +179,9 @@ def with_bootstrap(network: Network, graphs: Sequence[Graph]) -> Network:
     return network.reporting(arcs=arcs, bootstrap=report)
 
 
-def _numbered(source: Table, scale: float) -> Table:
-    """The rows as EM reads them: with their numbers as origins, and their weights divided by `scale`."""
-    return replace(source, weights=source.weights / scale, origins=np.arange(source.rows))
+def _discounted(source: Table, scale: float) -> Table:
+    """The rows as EM reads them."""
+    return source.reweighted(source.weights / scale)
 
 
 def _resolved(source: Schema, options: LearnOptions, network: Network) -> Knowledge:

@@ -18,7 +18,7 @@ class Prepared(NamedTuple):
     """Weighted rows of known people, with gross errors blank and nothing that would give a person away.
 
     The columns are in the order of their names. Ties go by that, so that their order in the file changes
-    nothing.
+    nothing. Origins number the rows.
     """
 
     table: Table
@@ -37,7 +37,7 @@ class Prepared(NamedTuple):
     def of(cls, given: Table, options: LearnOptions) -> Self:
         given, whose = with_people(given, options)
         source, sources, weighing = apply_weights(given, options)
-        masked = mask_outliers(source, options)
+        masked = mask_outliers(replace(source, origins=np.arange(source.rows)), options)
         by_name = sorted(range(len(source.schema)), key=lambda column: source.schema[column].name)
         table, altered, protecting = protect(masked.table.select(by_name), options)
         notes = (*whose, *weighing, *masked.notes, *protecting)

@@ -146,3 +146,8 @@ def test_a_price_list_stays_exact_but_for_what_few_people_bought(rare):
     assert np.array_equal(aisles[named], products[named] % 3)
     assert np.isin(drawn_prices, prices[20:]).mean() < 0.002
     assert rare < 3 or drawn_prices[~named].std() > 5
+
+
+def test_some_rows_of_a_table_can_be_protected_too():
+    rows = orders(2)[0].take(np.arange(200, 408))
+    assert learn(rows, LearnOptions()).schema[0].size <= 20
