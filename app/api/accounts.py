@@ -30,10 +30,13 @@ class SignIn(Body):
     link: Secret = Field("", description="The part of a sign-in link after '#', in place of the others.")
 
 
-class Registration(Body):
+class Invited(Body):
+    invitation: Secret | None = Field(None, description="The part of an invitation link after '#'.")
+
+
+class Registration(Invited):
     name: Name
     password: Secret
-    invitation: Secret | None = Field(None, description="The part of an invitation link after '#'.")
 
 
 class PasswordChange(Body):
@@ -119,6 +122,12 @@ def register(body: Registration, request: Request, response: Response, backend: 
     )
     _set_cookie(request, response, secret, backend.settings.session_days * DAY)
     return _account(backend, user)
+
+
+@open_router.post("/invitations/check", status_code=204)
+def check_invitation(body: Invited, backend: TheBackend) -> None:
+    """Refuses as registering would, if the invitation is spent or lacking. It uses nothing up."""
+    accounts.check_invitation(backend, body.invitation or "")
 
 
 @router.delete("/session", status_code=204)

@@ -48,7 +48,7 @@ async def _read_options(
     try:
         return await compute(request, ReadOptions.model_validate_json, options)
     except ValidationError as error:
-        raise InputError(f"The reading options cannot be used: {explain(error)}") from None
+        raise InputError(f"The reading options cannot be used: {explain(error)}") from error
 
 
 Sent = Annotated[Upload, Depends(_upload)]

@@ -34,7 +34,7 @@ async def get_dataset(mine: Mine, id: str, wait: Wait = 0) -> Response:
 
 @router.patch("/datasets/{id}", response_model=DatasetView)
 async def change_dataset(mine: Mine, id: str, change: DatasetChange, wait: Wait = 0) -> Response:
-    """Rename it, or read its upload again with other options.
+    """Rename it, or read its upload again with other `options`, or with `changes` to them.
 
     If the new reading fails, a data set that was ready stays as it was, and `error` says why.
     Networks that were learned from it keep their schema.

@@ -53,5 +53,5 @@ def cancel_report(mine: Mine, id: str) -> ReportView:
 
 @router.get("/networks/{id}/comparison/{other}", response_model=ComparisonView)
 async def compare_networks(request: Request, mine: Mine, id: str, other: str) -> Response:
-    """Shared, reversed and missing arcs, and the two reports side by side."""
+    """Shared, reversed and missing arcs, the options that differ, a verdict, and the two reports."""
     return await compute(request, lambda: reply(reports.comparison(mine, id, other)))

@@ -20,6 +20,7 @@ from webbamt.app.cli.terminal import (
 )
 from webbamt.app.settings import Settings
 from webbamt.core.analysis import EffectQuestion
+from webbamt.core.api.requests import merged
 from webbamt.core.base.errors import InputError
 
 
@@ -65,7 +66,7 @@ def effects(model: Path, table: Path, output: Path | None, **given: Any) -> None
         network = read_model(model)
         if among := given["among"]:
             fields["among"] = "treated" if among == ("treated",) else findings(network, among)
-        question = EffectQuestion.model_validate(flags.merged(given["question"] or {}, fields))
+        question = EffectQuestion.model_validate(merged(given["question"] or {}, fields))
         with progress_bar("Reading the table", not given["quiet"]) as progress:
             reading = datasets.read(table_file(table), options, Settings().table_limits)
             effect = estimate(network, rows_for(network, reading), question, progress)

@@ -7,7 +7,7 @@ import click
 from pydantic import BaseModel
 
 from webbamt.app.cli.terminal import JsonObject
-from webbamt.core.api.requests import TableFormat, options_in
+from webbamt.core.api.requests import TableFormat, merged, options_in
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import Constraints, EmOptions, LearnOptions, MixtureOptions
 from webbamt.core.io.reading.options import DateOrder, DecimalMark, Kind, ReadOptions
@@ -41,12 +41,6 @@ def _given(model: type[BaseModel], flags: dict[str, Any]) -> dict[str, Any]:
         for name, value in flags.items()
         if name.startswith(prefix) and value not in (None, ())
     }
-
-
-def merged(base: Any, changes: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(changes, dict)):
-        return changes
-    return base | {key: merged(base.get(key), value) for key, value in changes.items()}
 
 
 table_output = group(

@@ -40,12 +40,22 @@ def describe(model: Path, node: str | None, offset: int, limit: int | None, quie
 @click.command()
 @click.argument("first", type=INPUT)
 @click.argument("second", type=INPUT)
+@click.option(
+    "--reports",
+    type=INPUT,
+    nargs=2,
+    help="What `webbamt report --model` wrote for each, to say which is better.",
+)
 @quiet_option
-def compare(first: Path, second: Path, quiet: bool) -> None:
-    """List the shared, reversed and missing arcs of two models."""
+def compare(first: Path, second: Path, reports: tuple[Path, Path] | None, quiet: bool) -> None:
+    """List the arcs and options in which two models differ."""
+    from webbamt.core.analysis import Report
     from webbamt.core.api import models
 
-    click.echo(json_text(models.compare(read_model(first), read_model(second))), nl=False)
+    ours, theirs = (
+        [Report.model_validate_json(path.read_bytes()) for path in reports] if reports else [None, None]
+    )
+    click.echo(json_text(models.compare(read_model(first), read_model(second), (ours, theirs))), nl=False)
 
 
 @click.command("import")

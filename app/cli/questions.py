@@ -18,7 +18,7 @@ from webbamt.app.cli.terminal import (
     table_format,
     writing_to,
 )
-from webbamt.core.api.requests import IdentifierUse, SampleOptions, TableFormat
+from webbamt.core.api.requests import IdentifierUse, SampleOptions, TableFormat, merged
 from webbamt.core.base.errors import InputError, unknown_name
 from webbamt.core.inference import Question, Scenario
 
@@ -71,8 +71,8 @@ def _scenario(network: "Network", given: dict[str, Any]) -> dict[str, Any]:
     scenario = {role: findings(network, given[role]) for role in ("evidence", "do")}
     if vague := [name for name, value in scenario["do"].items() if not isinstance(value, str)]:
         raise InputError(f"--do sets {vague[0]!r} to one value, as {vague[0]}=VALUE.")
-    merged: dict[str, Any] = flags.merged(given["question"] or {}, scenario)
-    return merged
+    request: dict[str, Any] = merged(given["question"] or {}, scenario)
+    return request
 
 
 @click.command()

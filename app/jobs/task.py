@@ -7,8 +7,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy.orm import Session
+
 from webbamt.app.backend import Backend
-from webbamt.app.db.models import Json
+from webbamt.app.db.models import Json, Record
+from webbamt.app.db.quotas import lock_user
 from webbamt.app.jobs.parts import Parts
 from webbamt.app.settings import Settings
 from webbamt.core.base.progress import Progress, silent
@@ -45,6 +48,17 @@ class Task:
     def key(self, filename: str) -> str:
         """The key that a file in `folder` will have in the store."""
         return f"{self.record_id}/{self.claim}/{filename}"
+
+    def note(self, **facts: Any) -> None:
+        """Add to the record's `params` what every attempt would find, so that it outlasts a failure."""
+
+        def write(db: Session) -> None:
+            if record := db.get(Record, self.record_id):
+                lock_user(db, record.owner_id)
+                db.refresh(record)
+                record.params = record.params | facts
+
+        self.backend.transact(write)
 
     def then_report(self, kind: str, inputs: Json) -> None:
         """Add a report under this record, made in the background, in the commit that ends this job."""

@@ -27,6 +27,7 @@ THROTTLE_MINUTES = 15
 # Colleagues behind one router share an address, so an address gets several users' worth of attempts.
 USERS_PER_ADDRESS = 5
 BY_LINK = "link"
+SPENT = "This invitation has been used or has expired. Ask the owner for a new one."
 
 hasher = PasswordHasher()
 # Each hash takes 64 MB.
@@ -157,19 +158,23 @@ def sign_out(backend: Backend, session: str) -> None:
         tokens.use_up(db, "session", session)
 
 
-def register(backend: Backend, name: str, password: str, invitation: str, address: str) -> tuple[User, str]:
-    """Make an account and sign it in. The invitation is used up only if that succeeds."""
+def check_invitation(backend: Backend, invitation: str) -> None:
+    """Refuse an invitation, or the lack of one, with which no account can be made."""
     if not invitation and not backend.settings.open_registration:
         raise Forbidden("Registration is closed. Ask the owner of this service for an invitation.")
+    if invitation and not tokens.identify(backend, "invitation", invitation):
+        raise Forbidden(SPENT)
+
+
+def register(backend: Backend, name: str, password: str, invitation: str, address: str) -> tuple[User, str]:
+    """Make an account and sign it in. The invitation is used up only if that succeeds."""
+    check_invitation(backend, invitation)
     if not invitation:
         _count_attempt(backend, f"registration from {address}", address)
-    spent = Forbidden("This invitation has been used or has expired. Ask the owner for a new one.")
-    if invitation and not tokens.identify(backend, "invitation", invitation):
-        raise spent
     password_hash = _hash(password)
     with backend.session.begin() as db:
         if invitation and not tokens.use_up(db, "invitation", invitation):
-            raise spent
+            raise Forbidden(SPENT)
         user = _add(db, name, password_hash)
         return user, _start_session(db, backend, user.id)
 

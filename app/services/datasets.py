@@ -1,9 +1,10 @@
 """Data sets: an upload that is kept, and the table that was last read from it."""
 
+from functools import partial
 from io import BytesIO
 
-from webbamt.app.db.models import Dataset, Priority
-from webbamt.app.errors import NotFound
+from webbamt.app.db.models import UNFINISHED, Dataset, Json, Priority
+from webbamt.app.errors import Conflict, NotFound
 from webbamt.app.examples import EXAMPLES, TABLES
 from webbamt.app.services.requests import DatasetChange
 from webbamt.app.services.stored import StoredDataset, details
@@ -11,6 +12,7 @@ from webbamt.app.services.views import DatasetSummary, DatasetView, Preview
 from webbamt.app.services.work import Upload, stored_options, work_fields
 from webbamt.app.services.workspace import Workspace
 from webbamt.app.settings import MB
+from webbamt.core.api.requests import merged
 from webbamt.core.io.reading.options import ReadOptions
 
 QUICK_BYTES = 100 * MB
@@ -35,11 +37,39 @@ def open_example(mine: Workspace, id: str) -> Dataset:
 
 def change(mine: Workspace, id: str, wanted: DatasetChange) -> Dataset:
     dataset = mine.get(Dataset, id)
-    if wanted.options is None:
-        return mine.change(dataset, name=wanted.name)
-    inputs = {"options": stored_options(mine.settings, wanted.options)}
-    dataset = mine.submit(dataset, "read", inputs, priority=_priority(dataset.upload_bytes))
-    return mine.change(dataset, name=wanted.name, params=dataset.params | inputs)
+    if revision := wanted.options or wanted.changes:
+        inputs = partial(_changed if wanted.changes else _replaced, mine, revision)
+        dataset = mine.submit(dataset, "read", inputs, priority=_priority(dataset.upload_bytes))
+    return mine.change(dataset, name=wanted.name)
+
+
+def _replaced(mine: Workspace, options: ReadOptions, dataset: Dataset) -> Json:
+    inputs = {"options": stored_options(mine.settings, options)}
+    dataset.params = dataset.params | inputs
+    return inputs
+
+
+def _changed(mine: Workspace, changes: ReadOptions, dataset: Dataset) -> Json:
+    """The inputs of a reading with `changes` to one sheet's options. The record keeps those of the others."""
+    shown = view(mine, dataset)
+    read_sheet = shown.options.sheet or (shown.settings and shown.settings.sheet) or ""
+    # A change builds on one that is under way, but not on one that a ready data set refused.
+    latest = (dataset.result if dataset.result and dataset.status == "ready" else dataset.params)["options"]
+    latest_sheet = latest.get("sheet", read_sheet)
+    sheet = changes.sheet or latest_sheet
+    if sheet != latest_sheet and dataset.status in UNFINISHED:
+        raise Conflict("Another sheet of the data set is being read. Try again when it is ready.")
+    by_sheet = dataset.params.get("by_sheet", {}) | {latest_sheet: latest}
+    dataset.params = dataset.params | {"by_sheet": by_sheet}
+
+    revised = merged(by_sheet.get(sheet, {}), changes.model_dump(exclude_unset=True))
+    revised["columns"] = {
+        name: choices
+        for name, choices in revised.get("columns", {}).items()
+        if choices and any(choice is not None for choice in choices.values())
+    }
+    former = [column.name for column in shown.columns] if sheet == read_sheet else []
+    return _replaced(mine, ReadOptions.model_validate(revised), dataset) | {"former": former}
 
 
 def _priority(size: int) -> Priority:

@@ -81,9 +81,10 @@ def comparison(mine: Workspace, id: str, other: str) -> ComparisonView:
     from webbamt.core.analysis import compare
 
     first, second = mine.ready(Network, id), mine.ready(Network, other)
+    reports = _result(mine, latest_report(mine, first)), _result(mine, latest_report(mine, second))
     return ComparisonView(
         first=summary(first),
         second=summary(second),
-        graph=compare(load(mine, first), load(mine, second)),
-        reports=(_result(mine, latest_report(mine, first)), _result(mine, latest_report(mine, second))),
+        graph=compare(load(mine, first), load(mine, second), reports),
+        reports=reports,
     )

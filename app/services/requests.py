@@ -1,16 +1,16 @@
 """What callers send. Importing this loads no numerical library."""
 
 import unicodedata
-from typing import Annotated, TypeAlias
+from typing import Annotated, Self, TypeAlias
 
-from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from webbamt.core.analysis import EffectQuestion
 from webbamt.core.api.requests import GraphUse, SampleOptions, TableFormat, options_in
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.plain import Plain
 from webbamt.core.inference import Scenario
-from webbamt.core.io.reading.options import ReadOptions
+from webbamt.core.io.reading.options import ColumnOptions, ReadOptions
 
 MAX_NAME = 200
 
@@ -37,11 +37,28 @@ class Rename(Body):
     name: Name
 
 
+class ReadChanges(ReadOptions):
+    """Changes to reading options. What is left out stays as it is, and what is null is inferred again."""
+
+    columns: dict[str, ColumnOptions | None] = Field(  # type: ignore[assignment]
+        default={}, description="Changes by column name. Null resets a column."
+    )
+
+
 class DatasetChange(Body):
     name: Name | None = None
     options: ReadOptions | None = Field(
         default=None, description="These replace the reading options, and the kept upload is read again."
     )
+    changes: ReadChanges | None = Field(
+        default=None, description="In place of `options`: these are merged into those of the sheet."
+    )
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.options and self.changes:
+            raise ValueError("Give `options` or `changes`, not both.")
+        return self
 
 
 class GraphSource(Plain):

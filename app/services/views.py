@@ -105,12 +105,19 @@ class ComparisonView(BaseModel):
     reports: tuple[Report | None, Report | None] = Field(description="Null where none is ready.")
 
 
+class FilledColumn(BaseModel):
+    column: str
+    node: str = Field(description="Its name in the network, and in the added column `filled`.")
+    cells: int
+
+
 class OutputView(Work):
     network: str
     kind: OutputKind
     target: str | None = None
     rows: int | None = None
     unusual: int | None = Field(default=None, description="Of anomalies: the rows that score above 3.")
+    filled: list[FilledColumn] | None = Field(default=None, description="Of imputations: what was filled.")
     columns: list[str] = []
     notes: list[str] = []
 

@@ -4,6 +4,7 @@ reach another user's record or pass a quota."""
 import asyncio
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, TypeVar
 
@@ -128,10 +129,16 @@ class Workspace:
             trash.discard(db, record.id, after=trash.DAY)
         self.storage.write(record.upload_key, upload)
 
-    def submit(self, record: Kind, job: str, inputs: Json, *, priority: Priority = "quick") -> Kind:
-        """Queue another job on a record, in place of any that has not ended."""
+    def submit(
+        self, record: Kind, job: str, inputs: Json | Callable[[Kind], Json], *, priority: Priority = "quick"
+    ) -> Kind:
+        """Queue another job on a record, in place of any that has not ended.
+
+        A function for the `inputs` is given the record while it is locked, and may set its `params`.
+        """
         with self.backend.session.begin() as db:
             record = self._locked(db, record)
+            inputs = inputs(record) if callable(inputs) else inputs
             db.execute(delete(Job).where(Job.record_id == record.id))
             quotas.check_jobs(db, self.settings, self.user.id, priority == "background")
             queue.add(db, record, job, inputs, priority)
@@ -139,11 +146,10 @@ class Workspace:
         self.backend.broker.wake(priority)
         return record
 
-    def change(self, record: Kind, *, name: str | None = None, params: Json | None = None) -> Kind:
+    def change(self, record: Kind, *, name: str | None = None) -> Kind:
         with self.backend.session.begin() as db:
             record = self._locked(db, record)
             record.name = record.name if name is None else name
-            record.params = record.params if params is None else params
         return record
 
     def cancel(self, record: Kind) -> Kind:

@@ -1,25 +1,32 @@
 """Every error as an RFC 9457 problem document, or as a page where a person is looking."""
 
 import logging
+import re
+from collections.abc import Sequence
 from http import HTTPStatus
 from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse, Response
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
 
 from webbamt.app.errors import Refusal, outage
 from webbamt.app.web.rendering import error_page
 from webbamt.core.base.errors import InputError
-from webbamt.core.base.plain import explain, fault_text, first_faults
+from webbamt.core.base.plain import explain, fault_text, first_faults, place_text
 
 log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "5"}}
+
+
+class FieldFault(BaseModel):
+    field: str = Field(description="Its path in the request, such as `mixture.max_components`.")
+    detail: str = Field(description="What is wrong with it, as the rest of a sentence that it begins.")
 
 
 class Problem(BaseModel):
@@ -28,12 +35,39 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str
+    errors: list[FieldFault] = Field(default=[], description="The faulty fields, if the request has any.")
 
 
-def problem(status: int, detail: str) -> Response:
-    printable = detail.encode(errors="replace").decode()
-    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=printable).model_dump_json()
-    return Response(body, status, HEADERS.get(status), MEDIA_TYPE)
+def problem(status: int, detail: str, errors: Sequence[FieldFault] = ()) -> Response:
+    found = Problem(title=HTTPStatus(status).phrase, status=status, detail=_printable(detail), errors=errors)
+    return Response(found.model_dump_json(exclude_defaults=True), status, HEADERS.get(status), MEDIA_TYPE)
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _field_faults(error: BaseException | None) -> list[FieldFault]:
+    match error:
+        case InputError():
+            return _field_faults(error.__cause__)
+        case ValidationError():
+            faults = [(fault["loc"], fault) for fault in first_faults(error.errors(include_input=False))]
+        case RequestValidationError():
+            faults = [(fault["loc"][1:], fault) for fault in first_faults(error.errors())]
+        case _:
+            return []
+    return [
+        FieldFault(field=_printable(place_text(place)), detail=_printable(_predicate(fault["msg"])))
+        for place, fault in faults
+        if place and fault["type"] != "json_invalid"
+    ]
+
+
+def _predicate(message: str) -> str:
+    text = fault_text((), message).replace("Field required", "must be given")
+    found = re.fullmatch(r"(?:\w+ )?((?:should|must) .*)", text, re.DOTALL)
+    return found[1] if found else f"cannot be used: {text}"
 
 
 def _diagnose(request: Request, error: BaseException) -> tuple[int, str]:
@@ -72,9 +106,10 @@ async def respond(request: Request, error: Exception) -> Response:
     status, detail = _diagnose(request, error)
     path = request.scope["path"]
     if path.startswith("/api/") or path in ("/readyz", "/metrics"):
-        response = problem(status, detail)
+        response = problem(status, detail, _field_faults(error))
     elif status == 401:
-        response = RedirectResponse("/signin" + ("" if path == "/" else "?" + urlencode({"next": path})), 303)
+        page = f"{path}?{request.scope['query_string'].decode(errors='replace')}".removesuffix("?")
+        response = RedirectResponse("/signin" + ("" if page == "/" else "?" + urlencode({"next": page})), 303)
     else:
         response = error_page(request, status, detail)
     if isinstance(error, HTTPException):

@@ -1,5 +1,7 @@
 """Reading a table to learn from."""
 
+from collections.abc import Sequence
+
 from webbamt.core.base.compute import computation
 from webbamt.core.base.progress import Progress, silent
 from webbamt.core.io.reading.dataset import Reading, read_table
@@ -8,6 +10,12 @@ from webbamt.core.io.reading.source import Source
 
 
 @computation()
-def read(source: Source, options: ReadOptions, limits: Limits, progress: Progress = silent) -> Reading:
+def read(
+    source: Source,
+    options: ReadOptions,
+    limits: Limits,
+    progress: Progress = silent,
+    former: Sequence[str] = (),
+) -> Reading:
     progress("Reading the table", 0)
-    return read_table(source, options, limits)
+    return read_table(source, options, limits, former)

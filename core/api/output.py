@@ -59,7 +59,9 @@ class Output:
             table = table.set_column(table.schema.get_field_index(name), name, _merged(table[name], filling))
         for name, free in self.added_names.items():
             table = table.append_column(free, self.added[name])
-        return table
+        notations = self.upload.notations
+        fields = [notations[f.name].on(f) if f.name in notations else f for f in table.schema]
+        return pa.table(table.columns, schema=pa.schema(fields))
 
 
 def _merged(written: pa.ChunkedArray, filling: Filling) -> pa.Array:

@@ -21,6 +21,13 @@ def options_in(request: Mapping[str, Any]) -> LearnOptions:
     return LearnOptions.model_validate({key: value for key, value in request.items() if key not in others})
 
 
+def merged(base: Any, changes: Any) -> Any:
+    """JSON with `changes` laid over it, object by object."""
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: merged(base.get(key), value) for key, value in changes.items()}
+
+
 class SampleOptions(Plain):
     rows: int = Field(default=1000, ge=1, description="Exactly this many come back.")
     seed: Seed = Field(

@@ -74,12 +74,16 @@ def expecting(text: str) -> WrapValidator:
     return WrapValidator(validate)
 
 
+def place_text(place: Sequence[int | str]) -> str:
+    return ".".join(shortened(str(step)) for step in place)
+
+
 def fault_text(place: Sequence[int | str], message: str) -> str:
     """One of pydantic's messages in the words of JSON, after its place."""
     message = message.removeprefix("Value error, ")
     for theirs, ours in _WORDING.items():
         message = message.replace(theirs, ours)
-    return f"{'.'.join(shortened(str(step)) for step in place)}: {message}" if place else message
+    return f"{place_text(place)}: {message}" if place else message
 
 
 def first_faults(faults: Sequence[ErrorDetails]) -> list[ErrorDetails]:

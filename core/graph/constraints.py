@@ -148,5 +148,5 @@ def _check_graph(schema: Schema, role: str, graph: Graph, limit: int) -> None:
         if len(parents) > limit:
             named = _named(schema, [(parent, child) for parent in parents])
             raise InputError(
-                f"The {role} arcs include {named}, but max_parents is {limit}. Raise it or remove an arc."
+                f"The {role} arcs include {named}, but `max_parents` is {limit}. Raise it or remove an arc."
             )

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -22,6 +23,7 @@ from webbamt.core.base.errors import InputError, unknown_name
 from webbamt.core.data.schema import Column, Schema
 from webbamt.core.data.values import DAY, EARLIEST, LATEST
 from webbamt.core.io.escaping import escaped
+from webbamt.core.io.reading.notation import Notation
 
 FORMATS = {
     "csv": "text/csv; charset=utf-8",
@@ -269,12 +271,16 @@ def _fill_sheet(
     sheet.freeze_panes(1, 0)
     patterns = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
     styles = {kind: book.add_format({"num_format": pattern}) for kind, pattern in patterns.items()}
-    sheet.set_column(0, max(len(schema) - 1, 0), 19)
+    notations = [Notation.of_field(field) for field in schema]
+    for position, notation in enumerate(notations):
+        sheet.set_column(
+            position, position, 19, notation and book.add_format({"num_format": notation.number_format})
+        )
     rows = (
         row
         for batch in batches
         for part in _slices(batch)
-        for row in zip(*(array.to_pylist() for array in batch[part].columns), strict=True)
+        for row in zip(*map(_sheet_values, batch[part].columns, notations), strict=True)
     )
     for number, row in enumerate(chain([schema.names], rows)):
         check_size("xlsx", number, len(row))
@@ -283,6 +289,15 @@ def _fill_sheet(
                 _write_cell(sheet, number, position, value, styles)
         if number and number % max(XLSX_PAUSE_CELLS // len(row), 1) == 0:
             yield b""
+
+
+def _sheet_values(array: pa.Array, notation: Notation | None) -> list[Any]:
+    """Other formats keep an upload's numbers as they were written. A sheet could not compute with them."""
+    values: list[Any] = array.to_pylist()
+    if notation is None:
+        return values
+    numbers = notation.numbers(array).tolist()
+    return [value if math.isnan(number) else number for value, number in zip(values, numbers, strict=True)]
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[type, Any]) -> None:

@@ -22,6 +22,7 @@ OPEN = {
     "GET /api/v1/openapi.json",
     "POST /api/v1/session",
     "POST /api/v1/users",
+    "POST /api/v1/invitations/check",
 }
 PRIVATE = "private-name"
 EFFECT = {"treatment": "fruit", "outcome": "weight", "from": "apple", "to": "pear"}

@@ -1,8 +1,10 @@
 """Signing in, invitations and tokens."""
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.support.pages import button
+from tests.support.pages import button, expect_share
+from webbamt.app.services import accounts
 
 
 def enter(page, password, action):
@@ -17,6 +19,8 @@ def test_an_invited_person_gets_an_account_of_their_own(new_page, site, refusals
     button(page, "Invite someone").click()
     invitation = page.locator("#invitation pre").text_content()
     button(page, "Sign out").click()
+    expect(page.get_by_role("dialog")).to_contain_text("You have no password")
+    button(page, "Sign out anyway").click()
     page.wait_for_url("**/signin")
 
     page.goto(invitation)
@@ -39,7 +43,28 @@ def test_an_invited_person_gets_an_account_of_their_own(new_page, site, refusals
     expect(page.get_by_role("alert")).to_be_visible()
     enter(page, "second long secret", "Sign in")
     expect(page.locator("h1")).to_have_text("Account")
-    refusals += [404, 401]
+
+    page.goto(invitation)
+    expect(page.get_by_role("alert")).to_contain_text("has been used")
+    expect(page.get_by_label("Password")).to_be_hidden()
+    refusals += [404, 401, 403]
+
+
+@pytest.mark.parametrize("last", ["Sign out", "Download"])
+def test_a_sign_in_that_has_expired_leads_to_the_sign_in_page(new_page, site, refusals, last):
+    page, address = new_page(), f"/networks/{site.lawn}"
+    page.goto(site.server.new_link().replace("#", f"?next={address}#"))
+    expect_share(page, "rain", "yes", "20%")
+    if last == "Download":
+        button(page, "Sample").click()
+    (cookie,) = page.context.cookies()
+    accounts.sign_out(site.server.backend, cookie["value"])
+    button(page, last).click()
+    expect(button(page, "Sign in")).to_be_visible()
+    refusals += [401] if last == "Download" else [401, 401]
+    if last == "Download":
+        page.goto(f"{page.url}#{site.server.new_link().partition('#')[2]}")
+        page.wait_for_url(site.server.url + address)
 
 
 def test_a_token_works_until_it_is_revoked(page, site):

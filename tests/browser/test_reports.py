@@ -4,8 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.pages import LAWN, SKY, WARMTH, button, choose, csv_rows, downloaded, text_file
-from tests.support.reading import as_workbook
+from tests.support.pages import LAWN, SALES, SKY, WARMTH, button, choose, csv_rows, downloaded, text_file
+from tests.support.reading import as_text, as_workbook, sheet_rows
 
 
 def test_rows_are_predicted_filled_and_checked(page, site):
@@ -27,12 +27,32 @@ def test_rows_are_predicted_filled_and_checked(page, site):
     expect(page.locator("#outputs li")).to_have_count(3)
 
 
+def test_a_result_shows_its_target_and_filled_cells_and_has_numbers_in_excel(page, site):
+    rows = [[WARMTH, SALES, "code"], ["21,5", "", "007"], ["12,25", "170", "012"]]
+    page.goto(f"/networks/{site.kiosk}/use")
+    page.get_by_label(re.compile("^File")).set_input_files(text_file("days.csv", as_text(rows, ";")))
+    page.get_by_label("Column to predict").select_option("stall")
+    button(page, "Run").click()
+    expect(page.locator("#result")).to_contain_text("Predictions of stall")
+    expect(page.locator("#outputs li").first).to_contain_text("Predictions of stall")
+
+    page.get_by_role("radio", name="Fill").check()
+    button(page, "Run").click()
+    expect(page.locator("#result")).to_contain_text(f"1 cell in {SALES}")
+    page.locator("#result").get_by_label("Format").select_option("xlsx")
+    _, first, second = sheet_rows(downloaded(page, button(page, "Download")))
+    assert (first[0], first[2], second[:3]) == (21.5, "007", [12.25, 170, "012"])
+    expect(page.locator("#result mark")).to_have_text([f"{first[1]:.0f}"])
+    assert "--fail -o" in page.locator("#calls pre").first.text_content()
+
+
 def test_a_file_that_fails_is_read_again_with_other_settings(page, site):
     book = as_workbook(notes=[["who", "what"], ["me", "mow"]], days=[["wet", "grip"], ["no", "good"]])
     page.goto(f"/networks/{site.imported('lawn', LAWN)}/use")
     page.get_by_label(re.compile("^File")).set_input_files(text_file("book.xlsx", "") | {"buffer": book})
     button(page, "Run").click()
     expect(page.locator("#result")).to_contain_text("none of the network's columns")
+    expect(page.locator("#outputs .badge")).to_have_text("Failed")
     button(page, "Change how the file is read").click()
     page.keyboard.type("days")
     button(page, "Run").click()
@@ -43,7 +63,7 @@ def test_a_file_that_fails_is_read_again_with_other_settings(page, site):
 def test_a_network_without_a_report_offers_one(page, site):
     network = f"/networks/{site.learn(site.table)}"
     page.goto(f"{network}/compare?with={site.lawn}")
-    expect(page.get_by_text("No report")).to_have_count(12)
+    expect(page.get_by_role("heading", name="cannot be compared")).to_be_visible()
     page.goto(network)
     choose(page, WARMTH)
     page.get_by_role("link", name="quality report").click()
@@ -82,5 +102,28 @@ def test_two_networks_share_one_layout(page, site):
     expect(page.locator(".canvas .arc.reversed")).to_contain_text([f"{SKY} → {WARMTH}"])
     expect(page.locator(".canvas .arc.second")).to_contain_text([f"stall → {SKY}"])
     expect(page.locator(".canvas .arc.first")).to_have_count(1)
-    expect(page.locator(".panel .pair strong")).to_have_count(12)
-    expect(page.get_by_text("No report")).to_have_count(0)
+
+
+def test_a_comparison_says_what_differs_and_which_is_better(page, site):
+    empty = site.learn(site.table, report=True, search="none")
+    page.goto(f"/networks/{empty}/compare?with={site.kiosk}")
+    panel = page.locator(".panel")
+    expect(panel.get_by_role("heading", name="B fits unseen rows better")).to_be_visible()
+    first, second = (
+        site.get(f"/networks/{id}/report")["result"]["network"]["likelihood"] for id in (empty, site.kiosk)
+    )
+    expect(panel).to_contain_text(
+        f"B's log-likelihood is higher by {second['per_row'] - first['per_row']:.3f}"
+    )
+    search = panel.locator("div.tight", has=page.get_by_text("Search", exact=True))
+    expect(search.locator("p")).to_contain_text(["None", "Hill climbing"])
+    expect(panel.locator(".pair strong")).to_have_count(12)
+    assert len(set(page.get_by_label("Another network").locator("option").all_text_contents())) > 1
+
+
+def test_likelihoods_of_different_columns_are_not_set_side_by_side(page, site):
+    fewer = site.learn(site.table, report=True, columns=[SKY, WARMTH, SALES])
+    site.get(f"/networks/{fewer}/report?wait=280")
+    page.goto(f"/networks/{site.kiosk}/compare?with={fewer}")
+    expect(page.locator(".panel")).to_contain_text("Only one of the networks has 'stall'")
+    expect(page.locator(".panel .pair strong")).to_have_count(0)

@@ -65,8 +65,8 @@ def test_details_and_answers_are_the_json_of_the_service(ours, path, api, theirs
     question = {"targets": ["fruit", "weight"], "evidence": {"weight": {"min": 180}}, "do": {"crate": "wood"}}
     assert ours.query(**question) == api.post(f"{address}/query", json=question).json()
     assert ours.describe("colour", limit=1) == api.get(f"{address}/cpds?node=colour&limit=1").json()
-    assert ours.compare(ours) == api.get(f"{address}/comparison/{theirs['id']}").json()["graph"]
     assert ours.report(path) == api.get(f"{address}/report?wait=600").json()["result"]
+    assert ours.compare(ours, path) == api.get(f"{address}/comparison/{theirs['id']}").json()["graph"]
 
 
 def test_every_interface_tells_of_open_directions_until_an_outcome_closes_them(path, api, theirs, tmp_path):

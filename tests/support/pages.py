@@ -90,6 +90,16 @@ def text_file(name, text):
     return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
 
 
+def upload_file(page, name, content):
+    data = content.encode() if isinstance(content, str) else content
+    page.goto("/")
+    page.get_by_label("Drop a table here").set_input_files(text_file(name, "") | {"buffer": data})
+
+
+def column(page, name):
+    return page.locator(f".columns > li[data-name={json.dumps(name, ensure_ascii=False)}]")
+
+
 def button(scope, name):
     return scope.get_by_role("button", name=name, exact=True)
 

@@ -6,6 +6,7 @@ import random
 import zipfile
 
 import xlsxwriter
+from python_calamine import CalamineWorkbook
 
 from webbamt.core.data.values import from_cell
 from webbamt.core.io.reading.dataset import read_table
@@ -48,6 +49,11 @@ def as_workbook(**sheets):
             for number, row in enumerate(rows):
                 sheet.write_row(number, 0, row)
     return file.getvalue()
+
+
+def sheet_rows(content):
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    return book.get_sheet_by_index(0, load_merged_cells=False).to_python()
 
 
 def orders(rows=40, towns=("Köln", "Besançon", "São Paulo")):

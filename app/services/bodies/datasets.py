@@ -3,8 +3,10 @@
 from webbamt.app.db.models import Json
 from webbamt.app.jobs.task import Task, job
 from webbamt.app.services.stored import DETAILS, TABLE, StoredDataset
+from webbamt.app.services.work import stored_options
 from webbamt.core.api import datasets
 from webbamt.core.io.reading.options import ReadOptions
+from webbamt.core.io.reading.raw import SheetError
 from webbamt.core.io.reading.stored import save_table
 
 
@@ -12,7 +14,13 @@ from webbamt.core.io.reading.stored import save_table
 def read(task: Task) -> Json:
     options = ReadOptions.model_validate(task.inputs["options"])
     upload = task.fetch(f"{task.record_id}/upload")
-    reading = datasets.read(upload, options, task.settings.table_limits, task.progress)
+    former = task.inputs.get("former", ())
+    try:
+        reading = datasets.read(upload, options, task.settings.table_limits, task.progress, former)
+    except SheetError as error:
+        task.note(sheets=error.sheets)
+        raise
+    options = options.model_copy(update={"columns": reading.profile.settings.columns})
     task.progress("Storing the table", 0.8)
     save_table(reading.table, task.folder / TABLE)
     stored = StoredDataset(profile=reading.profile, columns=reading.table.schema)
@@ -20,5 +28,5 @@ def read(task: Task) -> Json:
     return {
         "rows": reading.profile.rows,
         "column_count": len(reading.profile.columns),
-        "options": task.inputs["options"],
+        "options": stored_options(task.settings, options),
     }

@@ -26,6 +26,11 @@ def apply(task: Task) -> Json:
     table = output.table()
     pq.write_table(table, task.folder / TABLE, row_group_size=max(GROUP_CELLS // table.num_columns, 1000))
     summary = {"rows": table.num_rows, "columns": table.column_names, "notes": list(output.notes)}
+    if kind == "imputations":
+        summary["filled"] = [
+            {"column": name, "node": filling.column.name, "cells": len(filling.cells)}
+            for name, filling in output.fillings.items()
+        ]
     if kind == "anomalies":
         scores = to_numpy(output.added["anomaly_score"], np.float64)
         unusual = np.argsort(-scores, kind="stable")[:UNUSUAL_ROWS]

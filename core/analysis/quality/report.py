@@ -12,6 +12,7 @@ from webbamt.core.analysis.quality.coding import coordinates, observed, syntheti
 from webbamt.core.analysis.quality.columns import associations, column_fits
 from webbamt.core.analysis.quality.exposures import find_exposures
 from webbamt.core.analysis.quality.halves import headcount, part_of, split, unweighted
+from webbamt.core.analysis.quality.ranking import batch_means, rows_digest
 from webbamt.core.analysis.quality.results import Associations, Likelihood, Quality, Report
 from webbamt.core.analysis.quality.risks import attack_outcomes
 from webbamt.core.analysis.quality.rows import (
@@ -206,6 +207,8 @@ class Holdout:
             per_row=(possible / len(possible)).sum() if len(possible) else None,
             rows=rows,
             impossible_rows=rows - len(possible),
+            digest=rows_digest(self.held_out),
+            batches=batch_means(scores, self.held_out.people[:rows]),
         )
 
     @cached_property

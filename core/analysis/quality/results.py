@@ -1,6 +1,6 @@
 """What a quality report and a comparison hold. Importing this loads no numerical library."""
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from pydantic import Field
 
@@ -18,6 +18,10 @@ class Likelihood(Plain):
     )
     rows: int = Field(description="The held-out rows that were scored.")
     impossible_rows: int = Field(description="Those of probability zero, which `per_row` leaves out.")
+    digest: str | None = Field(default=None, description="The same in two reports that scored the same rows.")
+    batches: tuple[float, ...] = Field(
+        default=(), description="`per_row` in each of a few parts of the rows."
+    )
 
 
 class ColumnFit(Plain):
@@ -135,8 +139,27 @@ class Report(Plain):
     notes: tuple[str, ...] = ()
 
 
+class OptionDifference(Plain):
+    name: str = Field(description="Such as `score` or `constraints.required`.")
+    first: Any
+    second: Any
+
+
+class Ranking(Plain):
+    """Which of two ways of learning gives the same held-out rows the higher likelihood."""
+
+    comparable: bool = False
+    better: Literal["first", "second"] | None = Field(default=None, description="Null if neither clearly is.")
+    message: str
+    gain: float | None = Field(
+        default=None, description="The second's log-likelihood per row less the first's."
+    )
+    low: float | None = Field(default=None, description="With `high`, a 95% interval for the `gain`.")
+    high: float | None = None
+
+
 class Comparison(Plain):
-    """The arcs of two networks, matched by the names of their nodes."""
+    """The arcs of two networks, matched by the names of their nodes, their options, and which is better."""
 
     shared: tuple[Arc, ...] = Field(description="In both, the same way round.")
     reversed: tuple[Arc, ...] = Field(description="As in the first; the second has them the other way round.")
@@ -145,3 +168,5 @@ class Comparison(Plain):
     nodes_only_first: tuple[str, ...]
     nodes_only_second: tuple[str, ...]
     distance: int = Field(description="The additions, removals and reversals that turn one into the other.")
+    options: tuple[OptionDifference, ...] = Field(description="Those that differ, if both were learned.")
+    verdict: Ranking

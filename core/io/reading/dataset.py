@@ -1,6 +1,6 @@
 """Read a file into the table that is learned from and the profile that the user sees."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
@@ -27,6 +27,7 @@ from webbamt.core.io.reading.people.entity import find_people
 from webbamt.core.io.reading.people.keys import key_numbers
 from webbamt.core.io.reading.profile import Entity, Profile
 from webbamt.core.io.reading.raw import Raw
+from webbamt.core.io.reading.renaming import with_renamed_choices
 from webbamt.core.io.reading.source import Source, read_raw
 from webbamt.core.io.reading.spelling import Habits, chosen_for, settled
 from webbamt.core.io.reading.totals import without_totals
@@ -41,9 +42,16 @@ class Reading(NamedTuple):
     """The columns that are not ignored."""
 
 
-def read_table(source: Source, options: ReadOptions | None = None, limits: Limits | None = None) -> Reading:
+def read_table(
+    source: Source,
+    options: ReadOptions | None = None,
+    limits: Limits | None = None,
+    former: Sequence[str] = (),
+) -> Reading:
+    """`former` names the columns of an earlier reading, whose choices may be among the `options`."""
     options = options or ReadOptions()
-    raw = read_raw(source, options, limits or Limits())
+    raw = with_renamed_choices(read_raw(source, options, limits or Limits()), former)
+    options = options.model_copy(update={"columns": raw.settings.columns})
     for name in options.columns.keys() - set(raw.table.column_names):
         raise unknown_name("column", name, raw.table.column_names)
     while True:
@@ -98,7 +106,7 @@ def _parse_columns(
         Entries.of(raw, *parts)
         for parts in zip(raw.table.column_names, raw.table.columns, cells, strict=True)
     ]
-    chosen = [chosen_for(column.name, options) for column in columns]
+    chosen = [chosen_for(column, options) for column in columns]
     readings = _each_column(raw, lambda position: first_reading(columns[position], chosen[position]))
     habits = Habits.of(readings)
 
@@ -118,7 +126,7 @@ def _draft_columns(
 
     def draft(position: int, identifier: Identifier | None = None) -> Draft:
         entries, parsed = columns[position], readings[position]
-        choices = chosen_for(entries.name, options)
+        choices = chosen_for(entries, options)
         if entries.name in raw.indexes and choices.kind is None:
             result = Draft.left_out(entries.name, "it is an index")
         else:

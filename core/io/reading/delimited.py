@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 import pyarrow as pa
 
 from webbamt.core.base.arrow import from_texts
-from webbamt.core.base.wording import counted
+from webbamt.core.base.wording import counted, shown
 from webbamt.core.io.escaping import restored
 from webbamt.core.io.reading.body import Body
 from webbamt.core.io.reading.dates import looks_dated
@@ -20,11 +20,13 @@ from webbamt.core.io.reading.raw import Raw, check_shape, long_cell
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 HEAD_BYTES = 2**22
 SHEET_COLUMNS = 16_384
+CUT_ROWS, CUT_ODDS = 1000, 10
 QUOTED = rb'"[^"]*(?:""[^"]*)*"'
 
 
 def read_delimited(data: bytes, options: ReadOptions, limits: Limits, known: Collection[str]) -> Raw:
     """`data` is UTF-8."""
+    ending = data[-limits.max_cell_length :]
     if known:  # Blank lines at the end are no rows, but a line of blank cells is one.
         data = data.rstrip(b"\r\n")
     notes = []
@@ -58,11 +60,27 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits, known: Col
     table, short = body.read()
     if short:
         notes.append(f"{counted(short, 'row')} end early. The cells that they lack count as blanks.")
+    if cut := _cut_cell(ending, table):
+        notes.append(
+            f"The file ends in {shown(cut)}, with no line break, and that looks like the start of a longer "
+            "cell. If the file was cut off, rows may be missing too."
+        )
     header_row = 0 if start.header is None else start.header + 1
     found = {"separator": separator, "header_row": header_row}
     return named(
         Raw(table, options.model_copy(update=found), notes + start.notes, na_is_blank=na_is_blank), header
     )
+
+
+def _cut_cell(ending: bytes, table: pa.Table) -> str | None:
+    """The last cell, if the file ends in it, and far more cells above begin like it than look like it."""
+    cells = table.columns[-1][-CUT_ROWS:].to_pylist()
+    if not cells or not cells[-1] or not ending.endswith(cells[-1].encode()):
+        return None
+    *above, last = (re.sub(r"\d", "0", cell) for cell in cells if cell)
+    alike = above.count(last)
+    longer = sum(shape.startswith(last) for shape in above) - alike
+    return str(cells[-1]) if longer > CUT_ODDS * alike else None
 
 
 def _decoded(line: bytes) -> str:

@@ -85,7 +85,7 @@ def label_column(entries: Entries, chosen: ColumnOptions, blank: frozenset[str])
     if pooled:
         draft.notes.append(
             f"{counted(pooled, 'rare label')} of {size:,}, in {counted(int(totals[~kept].sum()), 'row')}, "
-            f"are pooled as {OTHER!r}. To keep them, turn `pool` off."
+            f"are pooled as {OTHER!r}. To keep them, set `pool` to `false`."
         )
     return draft
 

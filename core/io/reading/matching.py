@@ -19,8 +19,10 @@ from webbamt.core.io.reading.dates import dates_from_numbers, looks_dated, parse
 from webbamt.core.io.reading.entries import PADDING, Entries, Parsed, label_keys
 from webbamt.core.io.reading.markers import CERTAIN, DOUBTFUL
 from webbamt.core.io.reading.names import name_key
+from webbamt.core.io.reading.notation import Notation
 from webbamt.core.io.reading.numbers import parse_numbers
-from webbamt.core.io.reading.options import ColumnOptions, Limits, ReadOptions
+from webbamt.core.io.reading.options import ColumnOptions, DecimalMark, Limits, ReadOptions
+from webbamt.core.io.reading.raw import Raw, offering
 from webbamt.core.io.reading.source import Source, read_raw
 from webbamt.core.io.reading.spelling import Habits, chosen_for, settled, spelling_doubt
 from webbamt.core.io.reading.styles import Examples
@@ -51,6 +53,8 @@ class Matched:
     """By schema column, the blanks that were read as not applicable and may yet prove unknown."""
     examples: dict[int, Examples]
     """By schema column, how the file writes its values."""
+    notations: dict[str, Notation]
+    """By name in `original`, how each column of text that holds numbers writes them."""
 
 
 class _Read(NamedTuple):
@@ -58,6 +62,7 @@ class _Read(NamedTuple):
     faults: dict[str, Ints]
     """The rows to flag, by reason."""
     examples: Examples
+    notation: Notation | None = None
 
 
 def read_against(
@@ -74,14 +79,15 @@ def read_against(
     raw = read_raw(source, options, limits or Limits(), wanted, states)
     present = _find_columns(schema, raw.table.column_names)
     if not any(present):
-        raise InputError(
-            f"The table has none of the network's columns ({listed(wanted)}). Its own are "
-            f"{listed(raw.table.column_names)}."
-        )
+        with offering(raw.sheets, raw.settings.sheet):
+            raise InputError(
+                f"The table has none of the network's columns ({listed(wanted)}). Its own are "
+                f"{listed(raw.table.column_names)}."
+            )
     found = {
         position: Entries.of(raw, name, raw.table[name]) for position, name in enumerate(present) if name
     }
-    chosen = {position: chosen_for(entries.name, options) for position, entries in found.items()}
+    chosen = {position: chosen_for(entries, options) for position, entries in found.items()}
     scales = {position: scale for position in found if (scale := intervals(schema[position].states))}
     quantities = {position: schema[position] for position in found if not schema[position].categorical}
     quantities |= {position: scale.column(schema[position].name) for position, scale in scales.items()}
@@ -92,7 +98,7 @@ def read_against(
     habits = Habits.of(readings.values())
 
     cells = np.full((len(schema), raw.table.num_rows), np.nan)
-    flags, absent, examples = [], {}, {}
+    flags, absent, examples, notations = [], {}, {}, {}
     for position, entries in found.items():
         column, choices, binned = schema[position], chosen[position], None
         if position in quantities:
@@ -100,7 +106,7 @@ def read_against(
             binned = _binned(scales[position], read.cells) if position in scales else None
         if column.categorical:
             read = _states(entries, column, choices, binned)
-        cells[position], faults, examples[position] = read
+        cells[position], faults, examples[position], notations[entries.name] = read
         blank = np.isnan(cells[position])
         for reason, rows in faults.items():
             cells[position, rows], blank[rows] = np.nan, False
@@ -134,7 +140,20 @@ def read_against(
     original = raw.table
     if raw.settings.separator:  # Or the next download would escape what is already escaped.
         original = pa.table([restored(array) for array in original.columns], names=original.column_names)
-    return Matched(schema, original, cells, present, flags, tuple(notes), absent, examples)
+    numeric = _notations(raw, notations, options.decimal or habits.decimal)
+    return Matched(schema, original, cells, present, flags, tuple(notes), absent, examples, numeric)
+
+
+def _notations(
+    raw: Raw, nodes: dict[str, Notation | None], decimal: DecimalMark | None
+) -> dict[str, Notation]:
+    """Of the numeric `nodes`, of other nodes that are whole numbers, and of further columns of figures."""
+    found = {
+        name: nodes.get(name) or Notation.of_figures(Entries.of(raw, name, array), decimal, name in nodes)
+        for name, array in zip(raw.table.column_names, raw.table.columns, strict=True)
+        if array.type == pa.string()
+    }
+    return {name: notation for name, notation in found.items() if notation}
 
 
 def _find_columns(schema: Schema, names: list[str]) -> tuple[str | None, ...]:
@@ -241,4 +260,6 @@ def _quantities(
     spelling = Spelling(decimal=chosen.decimal or decimal, date_order=parsed.date_order or order)
     texts = [text.strip(PADDING) for text in texts]
     examples = Examples(texts, parsed.values[rows].tolist(), spelling, parsed.unit)
-    return _Read(values, {unreadable: strays, "outside the bounds": outside}, examples)
+    notation = Notation(decimal=parsed.decimal or spelling.decimal or ".", unit=parsed.unit)
+    faults = {unreadable: strays, "outside the bounds": outside}
+    return _Read(values, faults, examples, None if column.clock else notation)

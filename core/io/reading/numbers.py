@@ -1,7 +1,6 @@
 """Numbers as people spell them: 1.234,56 and 1,234.56, $5.00, 12 %, (40) and 7 kg."""
 
 import re
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -43,11 +42,29 @@ def parse_numbers(entries: Entries, missing: tuple[str, ...] | None, decimal: De
         entries, missing, decimal
     )
     for marker in missing or ():
-        with suppress(ValueError):  # -999 also stands for -999.0
-            if (equal := parsed.values == float(marker)).any():
-                parsed.values[equal] = np.nan
-                parsed.markers.append(marker)
+        # -999 also stands for -999.0
+        if is_figure(marker) and (equal := parsed.values == typed_number(marker, parsed)).any():
+            parsed.values[equal] = np.nan
+            parsed.markers.append(marker)
     return parsed
+
+
+def is_figure(typed: str) -> bool:
+    return bool(_number_like.fullmatch(typed.strip()))
+
+
+def typed_number(typed: str, column: Parsed) -> float:
+    """A number that a user wrote, read as a cell of the column would be. NaN if it is none.
+
+    A spelling that only the other decimal mark explains is read by that mark.
+    """
+    entries = Entries("", pa.chunked_array([from_texts([typed])]))
+    parsed = _spelled(entries, None, None)
+    if parsed.ambiguous:
+        # Among whole numbers, either mark is for thousands.
+        grouped = "." in typed and not (column.values % 1 > 0).any()
+        parsed = _spelled(entries, None, column.decimal or ("," if grouped else "."))
+    return float(parsed.values[0]) if parsed.unit in ("", column.unit) else np.nan
 
 
 def _plain(entries: Entries, missing: tuple[str, ...] | None, decimal: DecimalMark | None) -> Parsed | None:

@@ -29,7 +29,9 @@ class ColumnOptions(Plain):
         description="The texts that mean a blank, in place of the usual ones. An empty cell always does.",
     )
     lower: float | str | None = Field(
-        default=None, description="The least possible value: a number, an ISO date or time, or `none`."
+        default=None,
+        description="The least possible value: a number, an ISO date or time, text that is written as the "
+        "column's cells are, or `none`.",
     )
     upper: float | str | None = Field(default=None, description="The greatest possible value, as `lower`.")
     decimal: DecimalMark | None = Field(default=None, description="`.` for 1,234.5 and `,` for 1.234,5.")

@@ -3,17 +3,21 @@
 import math
 
 import numpy as np
+import pyarrow as pa
 
 from webbamt.core.base.arrays import Floats
+from webbamt.core.base.arrow import from_texts
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.wording import counted, listed, shown
 from webbamt.core.data.precision import blocks, find_step, snap
 from webbamt.core.data.schema import Column, Spelling
 from webbamt.core.data.values import DAY, LARGEST, from_cell, to_cell
 from webbamt.core.io.reading import names
+from webbamt.core.io.reading.dates import parse_dates
 from webbamt.core.io.reading.draft import Draft
-from webbamt.core.io.reading.entries import Parsed
+from webbamt.core.io.reading.entries import Entries, Parsed
 from webbamt.core.io.reading.labels import marker_notes
+from webbamt.core.io.reading.numbers import typed_number
 from webbamt.core.io.reading.options import ColumnOptions
 from webbamt.core.io.reading.profile import Choice, ColumnHistogram, Doubt
 from webbamt.core.io.reading.spelling import ORDER_NAMES
@@ -33,7 +37,7 @@ def quantity_column(name: str, parsed: Parsed, chosen: ColumnOptions) -> Draft:
         spelling=Spelling(missing=markers, decimal=parsed.decimal, date_order=parsed.date_order),
     )
     cells, observed = parsed.values, parsed.observed
-    given = {side: _bound(column, getattr(chosen, side)) for side in ("lower", "upper")}
+    given = {side: _bound(column, parsed, getattr(chosen, side)) for side in ("lower", "upper")}
     if chosen.lower is not None or chosen.upper is not None:
         least, most = given["lower"], given["upper"]
         outside = (cells < (-math.inf if least is None else least)) | (
@@ -113,8 +117,18 @@ def _spelling_notes(parsed: Parsed) -> list[str]:
     return notes
 
 
-def _bound(column: Column, given: float | str | None) -> float | None:
-    return None if given in (None, "none") else to_cell(column, given)
+def _bound(column: Column, parsed: Parsed, given: float | str | None) -> float | None:
+    """A bound is written as the column's cells are, or as JSON has it."""
+    if given in (None, "none"):
+        return None
+    if isinstance(given, str):
+        if not column.clock and not math.isnan(number := typed_number(given, parsed)):
+            return number
+        if parsed.date_order:
+            entries = Entries(column.name, pa.chunked_array([from_texts([given])]))
+            if (dated := parse_dates(entries, None, parsed.date_order)).date_order and len(dated.observed):
+                return float(dated.observed[0])
+    return to_cell(column, given)
 
 
 def _natural_bounds(

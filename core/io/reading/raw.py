@@ -1,10 +1,13 @@
 """A table as its file holds it, before anything is known of its columns."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import pyarrow as pa
 
 from webbamt.core.base.errors import InputError
+from webbamt.core.base.wording import listed, shown
 from webbamt.core.io.reading.options import Limits, ReadOptions
 from webbamt.core.io.reading.profile import EncodingChoice
 
@@ -29,6 +32,27 @@ class Raw:
     encodings: tuple[EncodingChoice, ...] = ()
     doubt: str | None = None
     """The request to choose among the `encodings`, if the file leaves them open."""
+
+
+class SheetError(InputError):
+    """One of a file's `sheets` cannot be read, though another may be."""
+
+    sheets: tuple[str, ...] = ()
+
+
+@contextmanager
+def offering(sheets: tuple[str, ...], sheet: str | None) -> Iterator[None]:
+    """Make an error in reading `sheet` name it, and the other sheets."""
+    try:
+        yield
+    except InputError as error:
+        others = [other for other in sheets if other != sheet]
+        if sheet is None or not others or isinstance(error, SheetError):
+            raise
+        offer = f" That is in {shown(sheet)}. To read another ({listed(others)}), set `sheet`."
+        refusal = SheetError(f"{error}{offer if sheet in sheets else ''}")
+        refusal.sheets = sheets
+        raise refusal from None
 
 
 def check_shape(rows: int, columns: int, limits: Limits) -> None:

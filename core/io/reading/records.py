@@ -13,7 +13,7 @@ from webbamt.core.base.wording import counted, listed, shown
 from webbamt.core.io.reading.grid import batches, by_position, cell_text, text_table
 from webbamt.core.io.reading.layout import HEAD, find_start, named
 from webbamt.core.io.reading.options import Limits, ReadOptions
-from webbamt.core.io.reading.raw import Raw, check_shape, long_cell
+from webbamt.core.io.reading.raw import Raw, check_shape, long_cell, offering
 from webbamt.core.io.reading.shapes import Shape, tables_in
 
 SPACE = re.compile(r"\s*")
@@ -75,10 +75,11 @@ def _read_document(document: Any, options: ReadOptions, limits: Limits, known: C
     tables = tables or {"": Shape([document], 0)}
     if len(tables) == 1:
         return _table(tables.popitem()[1], options, limits, known)
-    if options.sheet is not None and options.sheet not in tables:
-        raise unknown_name("table", options.sheet, tables)
-    path = options.sheet or max(tables, key=lambda path: tables[path].size)
-    raw = _table(tables[path], options.model_copy(update={"sheet": path}), limits, known)
+    path = max(tables, key=lambda path: tables[path].size) if options.sheet is None else options.sheet
+    with offering(tuple(tables), path):
+        if path not in tables:
+            raise unknown_name("table", path, tables)
+        raw = _table(tables[path], options.model_copy(update={"sheet": path}), limits, known)
     others = listed(other for other in tables if other != path)
     notes = (
         [] if options.sheet else [f"Read the table {shown(path)}. To read another ({others}), set `sheet`."]

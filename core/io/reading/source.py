@@ -13,7 +13,7 @@ from webbamt.core.base.wording import shown
 from webbamt.core.io.reading.decoding import as_utf8
 from webbamt.core.io.reading.options import Limits, ReadOptions
 from webbamt.core.io.reading.packing import ZIP, unpacked
-from webbamt.core.io.reading.raw import Raw, check_bytes, check_shape, long_cell
+from webbamt.core.io.reading.raw import Raw, check_bytes, check_shape, long_cell, offering
 from webbamt.core.io.reading.trimming import trimmed
 from webbamt.core.io.reading.typed import read_arrow
 
@@ -43,10 +43,12 @@ def read_raw(
     check_bytes(source.stat().st_size if isinstance(source, Path) else len(source), limits)
     packing = unpacked(source.read_bytes() if isinstance(source, Path) else source, options.sheet, limits)
     inner = options.model_copy(update={"sheet": None}) if options.sheet in packing.names else options
-    raw = _read(packing.data, inner, limits, known, states or {})
-    if packing.names and inner.sheet and inner.sheet not in raw.sheets:
-        raise unknown_name("file", inner.sheet, packing.names)
-    raw = _checked(raw, limits)
+    with offering(packing.names, inner.sheet or packing.name):
+        raw = _read(packing.data, inner, limits, known, states or {})
+        if packing.names and inner.sheet and inner.sheet not in raw.sheets:
+            raise unknown_name("file", inner.sheet, packing.names)
+        with offering(raw.sheets, raw.settings.sheet):
+            raw = _checked(raw, limits)
     if known and raw.doubt:
         raise InputError(raw.doubt)
     return packing.noted(raw, options.sheet)

@@ -1,12 +1,14 @@
 """What the columns of one file teach about each other: the decimal mark, the date order and the markers."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from webbamt.core.base.wording import shown
 from webbamt.core.io.reading.dates import parse_dates
 from webbamt.core.io.reading.entries import Entries, Parsed
-from webbamt.core.io.reading.numbers import parse_numbers
+from webbamt.core.io.reading.markers import is_marker
+from webbamt.core.io.reading.numbers import is_figure, parse_numbers
 from webbamt.core.io.reading.options import ColumnOptions, DateOrder, DecimalMark, ReadOptions
 from webbamt.core.io.reading.profile import Choice, Doubt
 
@@ -32,9 +34,12 @@ class Habits:
         )
 
 
-def chosen_for(name: str, options: ReadOptions) -> ColumnOptions:
+def chosen_for(entries: Entries, options: ReadOptions) -> ColumnOptions:
     """The user's choices for a column, with those for the whole file where it has none."""
-    chosen = options.columns.get(name, _NONE)
+    chosen = options.columns.get(entries.name, _NONE)
+    if chosen.missing:
+        markers = tuple(marker for text in chosen.missing for marker in _markers_in(text, entries))
+        chosen = chosen.model_copy(update={"missing": markers})
     if not options.decimal and not options.date_order:
         return chosen
     spelling = {
@@ -45,6 +50,13 @@ def chosen_for(name: str, options: ReadOptions) -> ColumnOptions:
 
 
 _NONE = ColumnOptions()
+
+
+def _markers_in(text: str, entries: Entries) -> list[str]:
+    """`999, -1` lists two markers, unless a cell says just that. `-99,9` and `No, thanks` are one each."""
+    parts = [part.strip() for part in re.split(r";|,(?!\d)", text) if part.strip()]
+    listing = len(parts) > 1 and all(is_figure(part) or is_marker(part) for part in parts)
+    return parts if listing and not entries.marked((text,)).any() else [text]
 
 
 def settled(

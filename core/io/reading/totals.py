@@ -95,6 +95,6 @@ def _without(raw: Raw, total: Bools) -> Raw:
     examples = [", ".join(filter(None, row)) for row in rows]
     note = (
         f"Skipped {counted(int(total.sum()), 'row')} of totals, which sum the rows above "
-        f"({listed(examples, 3)}). If they are data, set `keep_totals`."
+        f"({listed(examples, 3)}). If they are data, set `keep_totals` to `true`."
     )
     return replace(raw, table=raw.table.filter(from_numpy(~total)), notes=[*raw.notes, note])

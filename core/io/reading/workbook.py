@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from itertools import chain, count, islice
 from typing import Any
@@ -20,12 +21,26 @@ from webbamt.core.io.reading.grid import batches, by_position, cell_text, text_t
 from webbamt.core.io.reading.layout import HEAD, find_start, named
 from webbamt.core.io.reading.options import Limits, ReadOptions
 from webbamt.core.io.reading.packing import ZIP, ZIP_ERRORS
-from webbamt.core.io.reading.raw import Raw, check_bytes, check_shape
+from webbamt.core.io.reading.raw import Raw, check_bytes, check_shape, offering
 from webbamt.core.io.reading.strays import without_strays
 
 
 def read_workbook(data: bytes, options: ReadOptions, limits: Limits, known: Collection[str]) -> Raw:
-    sheet, sheets, survey = _open_sheet(data, options.sheet, limits)
+    with _readable():
+        book, survey = _open(data, limits)
+    sheet, sheets = _choose_sheet(book, options.sheet, merges=survey is None)
+    with offering(sheets, sheet.name):
+        return _read_sheet(sheet, sheets, survey, options, limits, known)
+
+
+def _read_sheet(
+    sheet: CalamineSheet,
+    sheets: tuple[str, ...],
+    survey: ods.Survey | None,
+    options: ReadOptions,
+    limits: Limits,
+    known: Collection[str],
+) -> Raw:
     check_shape(sheet.height - HEAD, sheet.width, limits)
     rows = _rows(sheet)
     head = list(islice(rows, HEAD + (options.header_row or 0)))
@@ -48,23 +63,24 @@ def read_workbook(data: bytes, options: ReadOptions, limits: Limits, known: Coll
     return named(Raw(table, settings, notes, sheets, native=native), header)
 
 
-def _open_sheet(
-    data: bytes, name: str | None, limits: Limits
-) -> tuple[CalamineSheet, tuple[str, ...], ods.Survey | None]:
-    """The sheet to read, the names of all, and the survey of an ODS file."""
+def _open(data: bytes, limits: Limits) -> tuple[CalamineWorkbook, ods.Survey | None]:
+    """The workbook, and the survey of an ODS file."""
+    survey = None
+    if data.startswith(ZIP):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_bytes(sum(member.file_size for member in archive.infolist()), limits)
+            data = without_gaps(archive) or data
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if "content.xml" in archive.namelist():
+                survey = ods.survey(archive.open("content.xml"))
+                check_bytes(survey.size, limits)
+    return CalamineWorkbook.from_filelike(io.BytesIO(data)), survey
+
+
+@contextmanager
+def _readable() -> Iterator[None]:
     try:
-        survey = None
-        if data.startswith(ZIP):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                check_bytes(sum(member.file_size for member in archive.infolist()), limits)
-                data = without_gaps(archive) or data
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                if "content.xml" in archive.namelist():
-                    survey = ods.survey(archive.open("content.xml"))
-                    check_bytes(survey.size, limits)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet, sheets = _choose_sheet(book, name, merges=survey is None)
-        return sheet, sheets, survey
+        yield
     except InputError:
         raise
     except (CalamineError, SyntaxError, *ZIP_ERRORS) as error:
@@ -85,13 +101,18 @@ def _choose_sheet(
     """The named sheet, or the first visible one that is more than a cover page; and the names of all."""
     found = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = tuple(sheet.name for sheet in found)
+
+    def load(name: str) -> CalamineSheet:
+        with offering(names, name), _readable():
+            if name not in names:
+                raise unknown_name("sheet", name, names)
+            return book.get_sheet_by_name(name, load_merged_cells=merges)
+
     if name is not None:
-        if name not in names:
-            raise unknown_name("sheet", name, names)
-        return book.get_sheet_by_name(name, load_merged_cells=merges), names
+        return load(name), names
     covers = []
     for visible in [sheet.name for sheet in found if sheet.visible == SheetVisibleEnum.Visible] or names:
-        sheet = book.get_sheet_by_name(visible, load_merged_cells=merges)
+        sheet = load(visible)
         if sheet.height > 20 or (sheet.width > 1 and sheet.height > 1):
             return sheet, names
         covers.append(sheet)

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from webbamt.app.settings import Settings
 from webbamt.core import network as core
-from webbamt.core.analysis import EffectQuestion
+from webbamt.core.analysis import EffectQuestion, Report
 from webbamt.core.api import effects, models, questions, reports, samples, tables
 from webbamt.core.api.requests import IdentifierUse, OutputKind, SampleOptions
 from webbamt.core.base.errors import InputError
@@ -234,9 +234,14 @@ class Network:
             rows = effects.rows_for(self._network, read)
             return record(effects.estimate(self._network, rows, question, progress))
 
-    def compare(self, other: "Network") -> Record:
-        """The arcs that are `shared`, `reversed`, `only_first` and `only_second`, and the `distance`."""
-        return record(models.compare(self._network, other._network))
+    def compare(self, other: "Network", table: AnyTable | None = None) -> Record:
+        """The arcs that are `shared`, `reversed`, `only_first` and `only_second`, and the `distance`.
+
+        `options` lists those that differ. Given the table that both were learned from, it makes their
+        reports, and the `verdict` says which is better.
+        """
+        ours, theirs = (None if table is None else Report(**one.report(table)) for one in (self, other))
+        return record(models.compare(self._network, other._network, (ours, theirs)))
 
     def export(self, format: str = "json") -> str:
         """The text of a file: `json`, `bif`, `xmlbif`, `net`, `xdsl`, `dot`, `graphml` or `svg`.

@@ -1,14 +1,23 @@
 // The list of a data set's columns, with what the reader decided about each.
 
 import { spark } from "../lib/charts.js";
+import { prose } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { count, KINDS, number, percent } from "../lib/format.js";
-import { action, button, iconButton, notice, prose } from "../lib/ui.js";
+import { action, button, iconButton, notice } from "../lib/ui.js";
 import { marks } from "./marks.js";
-import { columnDialog } from "./settings.js";
+import { columnDialog, columnFields } from "./settings.js";
 
-// Here the pencil beside each column says this.
-const HOW_TO_CHANGE = / To (change that|keep it), set [^.]*\.$/;
+const fields = h("div", columnFields({}));
+
+/** The place of a column's controls. `change(name, changes)` reads the file again. */
+export const columnControls = (dataset, column, change) => ({
+  fields,
+  open: () =>
+    columnDialog(column, Object.hasOwn(dataset.options.columns, column.name), (changes) =>
+      change(column.name, changes),
+    ),
+});
 
 function extent({ kind, states, min, max }) {
   if (kind === "categorical") return `${count(states.length, "label")}: ${states.slice(0, 12).join(", ")}`;
@@ -16,10 +25,12 @@ function extent({ kind, states, min, max }) {
   return min == null ? "" : `${text(min)} to ${text(max)}`;
 }
 
-/** `skipped` holds the names not to learn from, and `change(name, options)` reads the file again. */
+/** `skipped` holds the names not to learn from. A column in doubt is wanted until it is unticked. */
 export function columnList(dataset, skipped, toggled, change, key) {
   const item = (column) => {
     const { name, kind, histogram, doubt } = column;
+    const controls = columnControls(dataset, column, change);
+    const leftOut = kind === "ignored" && !doubt;
     const choice = ({ label, options }) =>
       button(
         label,
@@ -29,25 +40,25 @@ export function columnList(dataset, skipped, toggled, change, key) {
       );
     const remarks = column.notes
       .filter((note) => note !== doubt?.message)
-      .map((note) => h("li", prose(note.replace(HOW_TO_CHANGE, ""))));
+      .map((note) => h("li", prose(note, controls)));
     if (doubt)
       remarks.push(
         h(
           "li",
           notice(
-            h("div.stack", h("p", prose(doubt.message)), h("div.row", doubt.choices.map(choice))),
+            h("div.stack", h("p", prose(doubt.message, controls)), h("div.row", doubt.choices.map(choice))),
             "caution",
           ),
         ),
       );
     return h(
       "li",
-      { class: kind === "ignored" && "ignored", "data-name": name },
+      { class: leftOut && "ignored", "data-name": name },
       h("input", {
         type: "checkbox",
         "aria-label": `Learn from ${name}`,
-        checked: kind !== "ignored" && !skipped.has(name),
-        disabled: kind === "ignored",
+        checked: !leftOut && !skipped.has(name),
+        disabled: leftOut,
         onchange: () => toggled(skipped.delete(name) || skipped.add(name)),
       }),
       h(
@@ -55,14 +66,14 @@ export function columnList(dataset, skipped, toggled, change, key) {
         h("div.row", h("p.clip", { title: name }, h("strong", name)), marks(column, key)),
         h("p.hint.clip", extent(column)),
       ),
-      h("span.badge", KINDS[kind]),
+      h("span.badge", { class: doubt && "do" }, doubt ? "In doubt" : KINDS[kind]),
       spark(histogram.counts, histogram.labels),
       h(
         "span.blanks.muted",
         { title: count(column.missing, "blank") },
         column.missing ? `${percent(column.missing / dataset.rows)} blank` : "No blanks",
       ),
-      iconButton("edit", `Change ${name}`, () => columnDialog(column, (options) => change(name, options))),
+      iconButton("edit", `Change ${name}`, controls.open),
       remarks.length > 0 && h("ul.notes", remarks),
     );
   };

@@ -1,8 +1,8 @@
 // The dialogs that change how a column, or a whole file, is read.
 
-import { h } from "../lib/dom.js";
+import { $, h } from "../lib/dom.js";
 import { KINDS } from "../lib/format.js";
-import { dialog, field, select } from "../lib/ui.js";
+import { action, button, dialog, field, select } from "../lib/ui.js";
 
 const INFER = ["", "Infer"];
 const DECIMALS = [INFER, [".", "1,234.5"], [",", "1.234,5"]];
@@ -13,6 +13,14 @@ const TOTALS = [
   ["true", "Keep them as data"],
 ];
 const FILE_PARSERS = { header_row: Number, keep_totals: JSON.parse };
+// Bounds stay text, because the reader knows how the column writes its numbers.
+const COLUMN_PARSERS = {
+  missing: (text) => text.split(/\r?\n/).filter(Boolean),
+  lower: (text) => text.trim(),
+  upper: (text) => text.trim(),
+  pool: JSON.parse,
+  merge_case: JSON.parse,
+};
 
 /** A dialog that passes on only the fields that were changed, so that the others are still inferred. */
 function changeDialog(title, body, parsers, apply) {
@@ -36,64 +44,61 @@ function changeDialog(title, body, parsers, apply) {
   return form;
 }
 
-export function columnDialog({ name, kind, settings }, apply) {
-  const menu = (label, key, choices, hint) =>
-    field(label, select(choices, String(settings[key] ?? ""), { name: key }), hint);
+/** The controls for how a column is read, named as the options are. */
+export function columnFields(settings) {
+  const menu = (label, key, choices) =>
+    field(label, select(choices, String(settings[key] ?? ""), { name: key }));
+  const written = (value) =>
+    typeof value === "number" && settings.decimal === "," ? String(value).replace(".", ",") : value;
   const bound = (label, key) =>
-    field(label, h("input", { name: key, value: settings[key], placeholder: "Infer" }));
+    field(label, h("input", { name: key, value: written(settings[key]), placeholder: "Infer" }));
   const only = (kinds, ...children) => h("div.stack", { "data-kinds": kinds }, children);
-  const limit = (text) => (Number.isFinite(Number(text)) ? Number(text) : text.trim());
-  const form = changeDialog(
-    `Change ${name}`,
-    [
+  return [
+    menu("Kind", "kind", [INFER, ...Object.entries(KINDS)]),
+    only(
+      "categorical numeric datetime",
       field(
-        "Kind",
-        select([INFER, ...Object.entries(KINDS)], kind, { name: "kind", onchange: () => showFields() }),
+        "Missing markers",
+        h("textarea", { name: "missing", rows: 2 }, settings.missing?.join("\n")),
+        "Texts that mean a blank, one on each line.",
       ),
-      only(
-        "categorical numeric datetime",
-        field(
-          "Missing markers",
-          h("textarea", { name: "missing", rows: 2 }, settings.missing?.join("\n")),
-          "Texts that mean a blank, one on each line.",
-        ),
-        menu("A blank means", "blanks", [
-          ["", "Infer: it may differ from row to row"],
-          ["unknown", "Unknown: it can be filled"],
-          ["not_applicable", "Not applicable: it is never filled"],
-        ]),
-      ),
-      only(
-        "numeric datetime",
-        h("div.pair", bound("Least possible", "lower"), bound("Greatest possible", "upper")),
-        h("p.hint", "Samples stay within these. Write “none” for no limit."),
-      ),
-      only("numeric", menu("Number format", "decimal", DECIMALS)),
-      only("datetime", menu("Date order", "date_order", ORDERS)),
-      only(
-        "categorical",
-        menu("Rare labels", "pool", [INFER, ["true", "Pool them as (other)"], ["false", "Keep every one"]]),
-        menu("Labels that differ only in case", "merge_case", [
-          INFER,
-          ["true", "Are one label"],
-          ["false", "Are kept apart"],
-        ]),
-      ),
-    ],
-    {
-      missing: (text) => text.split(/\r?\n/).filter(Boolean),
-      lower: limit,
-      upper: limit,
-      pool: JSON.parse,
-      merge_case: JSON.parse,
-    },
-    apply,
-  );
+      menu("A blank means", "blanks", [
+        ["", "Infer: it may differ from row to row"],
+        ["unknown", "Unknown: it can be filled"],
+        ["not_applicable", "Not applicable: it is never filled"],
+      ]),
+    ),
+    only(
+      "numeric datetime",
+      h("div.pair", bound("Least possible", "lower"), bound("Greatest possible", "upper")),
+      h("p.hint", "Samples stay within these. Write them as the column is written, or “none” for no limit."),
+    ),
+    only("numeric", menu("Number format", "decimal", DECIMALS)),
+    only("datetime", menu("Date order", "date_order", ORDERS)),
+    only(
+      "categorical",
+      menu("Rare labels", "pool", [INFER, ["true", "Pool them as (other)"], ["false", "Keep every one"]]),
+      menu("Labels that differ only in case", "merge_case", [
+        INFER,
+        ["true", "Are one label"],
+        ["false", "Are kept apart"],
+      ]),
+    ),
+  ];
+}
+
+/** `apply` gets the changes, or null to reset a column that was `corrected`. */
+export function columnDialog({ name, settings }, corrected, apply) {
+  const form = changeDialog(`Change ${name}`, columnFields(settings), COLUMN_PARSERS, apply);
   function showFields() {
     for (const group of form.querySelectorAll("[data-kinds]"))
       group.hidden = !group.dataset.kinds.includes(form.elements.kind.value);
   }
+  form.elements.kind.onchange = showFields;
   showFields();
+  const reset = action(() => apply(null).then(() => form.closest("dialog").close()), $(".errors", form));
+  if (corrected) $(".row.end", form).prepend(button("Reset", reset, { title: "Drop all its corrections" }));
+  return form;
 }
 
 /** The controls for how a file is read, named as the options are. */
@@ -123,9 +128,21 @@ export const fileOptions = (values) =>
       .map(([name, text]) => [name, FILE_PARSERS[name]?.(text) ?? text]),
   );
 
-export function fileDialog(dataset, apply) {
-  const text = !dataset.sheets.length || Boolean(dataset.settings.encoding);
-  const shown = { sheet: dataset.status !== "ready", text, totals: true };
-  const fields = fileFields(dataset.settings ?? dataset.options, shown);
-  changeDialog("How the file is read", fields, FILE_PARSERS, apply);
+/** The menu of a data set's sheets. None is chosen if the first could not be read. */
+export function sheetMenu({ sheets, settings, options }, attributes) {
+  const chosen = (settings ?? options).sheet;
+  const choices = [...(sheets.includes(chosen) ? [] : [["", "Choose"]]), ...sheets.map((name) => [name, name])];
+  return sheets.length > 1 && select(choices, chosen, attributes);
 }
+
+export function datasetFields(dataset) {
+  const text = !dataset.sheets.length || !dataset.settings || Boolean(dataset.settings.encoding);
+  const sheet = sheetMenu(dataset, { name: "sheet" });
+  return [
+    sheet && field("Sheet", sheet),
+    fileFields(dataset.settings ?? dataset.options, { sheet: false, text, totals: true }),
+  ];
+}
+
+export const fileDialog = (dataset, apply) =>
+  changeDialog("How the file is read", datasetFields(dataset), FILE_PARSERS, apply);

@@ -1,7 +1,7 @@
 // The Learn panel: options and knowledge become one request, which is checked at every change.
 
 import { api } from "../lib/api.js";
-import { $, fill, h } from "../lib/dom.js";
+import { $, fill, h, leave } from "../lib/dom.js";
 import { notice, onSubmit } from "../lib/ui.js";
 import { Editor } from "./editor.js";
 import { Options } from "./options.js";
@@ -57,7 +57,7 @@ export class Learner {
     };
     onSubmit(this.form, async () => {
       const network = await api.post("/networks", { title: "Learn", json: this.request() });
-      location.assign(`/networks/${network.id}`);
+      await leave(`/networks/${network.id}`);
     });
   }
 
@@ -115,4 +115,5 @@ export class Learner {
   }
 }
 
-export const usable = (dataset) => dataset.columns.filter((column) => column.kind !== "ignored");
+/** A column in doubt counts, so that it is left out only by choice. */
+export const usable = (dataset) => dataset.columns.filter(({ kind, doubt }) => kind !== "ignored" || doubt);

@@ -1,7 +1,7 @@
 // The one way to the REST API. A request that has a `title` is an action, and is shown as a curl call.
 
 import { record } from "./curl.js";
-import { saveBlob } from "./dom.js";
+import { leave, saveBlob } from "./dom.js";
 
 const ROOT = "/api/v1";
 
@@ -17,8 +17,16 @@ function address(path, query = {}) {
   return ROOT + path + (search && `?${search}`);
 }
 
-/** `shown` stands in for `json` in the curl call, where that holds a secret. */
-export async function send(method, path, { title, query, json, shown = json, form, output, signal } = {}) {
+/** The fields at fault are named as any option is, so that a page can lead to them. */
+const wording = ({ detail, errors }) =>
+  errors?.map((fault) => `\`${fault.field}\` ${fault.detail.replace(/\.?$/, ".")}`).join(" ") ?? detail;
+
+/**
+ * `shown` stands in for `json` in the curl call, where that holds a secret.
+ * A sign-in that has expired leads to the sign-in page and back, unless the call may be `anonymous`.
+ */
+export async function send(method, path, options = {}) {
+  const { title, query, json, shown = json, form, output, signal, anonymous } = options;
   const url = address(path, query);
   if (title) record(title, { method, url, json: shown, form, output });
   const body = form ? new FormData() : JSON.stringify(json);
@@ -30,8 +38,10 @@ export async function send(method, path, { title, query, json, shown = json, for
       : new Problem(0, "The server cannot be reached. Check that it is running, then try again.");
   });
   if (response.ok) return response;
+  if (response.status === 401 && !anonymous)
+    await leave(`/signin?${new URLSearchParams({ next: location.href.slice(location.origin.length) })}`);
   const problem = await response.json().catch(() => ({}));
-  throw new Problem(response.status, problem.detail ?? `The server answered with status ${response.status}.`);
+  throw new Problem(response.status, wording(problem) ?? `The server answered with status ${response.status}.`);
 }
 
 const verb = (method) => async (path, options) => {

@@ -21,7 +21,7 @@ export function curl({ method, url, json, form, output }) {
     '-H "Authorization: Bearer $TOKEN"',
     json && `-H 'Content-Type: application/json' -d ${quote(JSON.stringify(json))}`,
     ...Object.entries(form ?? {}).map(([name, value]) => formArguments(name, value)),
-    output && `-o ${quote(output)}`,
+    output && `--fail -o ${quote(output)}`,
   ]
     .filter(Boolean)
     .join(" \\\n  ");

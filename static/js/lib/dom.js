@@ -61,6 +61,12 @@ export const icon = (name) =>
 /** What the server put into the page for its script. */
 export const pageData = () => JSON.parse($("main").dataset.page);
 
+/** Go to another page. This never ends, so whatever awaits it stays busy until the page is gone. */
+export function leave(address) {
+  location.assign(address);
+  return new Promise(() => {});
+}
+
 export function saveBlob(blob, name) {
   const url = URL.createObjectURL(blob);
   h("a", { href: url, download: name }).click();

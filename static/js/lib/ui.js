@@ -1,13 +1,8 @@
 // The pieces that pages share: buttons, fields, notices, tables and dialogs.
 
+import { prose } from "./controls.js";
 import { $, fill, h, icon, set } from "./dom.js";
 import { number } from "./format.js";
-
-/** Messages name options in backticks. */
-export const prose = (text) =>
-  typeof text === "string"
-    ? text.split(/`([\w.]+)`/).map((part, index) => (index % 2 ? h("code", part) : part))
-    : text;
 
 export function notice(text, tone = "info", ...extra) {
   const attributes = { class: tone, role: tone === "error" ? "alert" : null };
@@ -43,7 +38,7 @@ export function action(work, errors) {
     try {
       await work(event);
     } catch (error) {
-      if (errors) fill(errors, notice(error.message, "error"));
+      if (errors) fill(errors, notice(prose(error.message, { fields: errors.closest("form") }), "error"));
       else toast(error.message, "error");
     } finally {
       busy = false;
@@ -54,6 +49,10 @@ export function action(work, errors) {
 
 /** Handle a form of the page: `work` gets its values, and a failure is shown in its `.errors`. */
 export function onSubmit(form, work) {
+  // Quick work may end between the two clicks of a double click.
+  form.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("button")?.type === "submit") event.preventDefault();
+  });
   form.addEventListener(
     "submit",
     action((event) => work(Object.fromEntries(new FormData(form)), event), $(".errors", form)),
@@ -143,9 +142,10 @@ export function table(label, headings, rows) {
   );
 }
 
-/** Rows of data as the API previews them. Columns for which `added(index)` holds are marked as new. */
+/** Rows of data as the API previews them, or elements. Columns for which `added(index)` holds are marked as new. */
 export function dataTable(label, { columns, rows }, added = () => false) {
-  const isFigure = (value) => !Number.isNaN(Number(value)) || /^[<>]?[\d.]+%$/.test(value);
+  const text = (value) => String(value?.textContent ?? value ?? "");
+  const isFigure = (value) => !Number.isNaN(Number(text(value))) || /^[<>]?[\d.]+%$/.test(text(value));
   const numeric = columns.map(
     (_, index) => rows.some((row) => row[index]) && rows.every((row) => isFigure(row[index])),
   );
@@ -153,8 +153,8 @@ export function dataTable(label, { columns, rows }, added = () => false) {
     const computed = added(index) && typeof value === "number";
     return h(
       "td",
-      { title: value, class: `${numeric[index] ? "number" : ""} ${added(index) ? "added" : ""}` },
-      computed ? number(value, 4) : String(value ?? ""),
+      { title: text(value), class: `${numeric[index] ? "number" : ""} ${added(index) ? "added" : ""}` },
+      computed ? number(value, 4) : value instanceof Node ? value : text(value),
     );
   };
   return table(

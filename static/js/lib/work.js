@@ -20,7 +20,26 @@ const LONG_WAIT =
 
 export const pending = (work) => work.status === "queued" || work.status === "running";
 
-export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** A list is redrawn only when this changes, or it would be taken from under the pointer. */
+export const listState = (items) => JSON.stringify(items.map(({ id, name, status }) => [id, name, status]));
+
+/** A function that calls `refresh`, which draws a list in `place` and gives it, until none of it is pending. */
+export function poll(refresh, place) {
+  let timer;
+  return async function again() {
+    try {
+      const items = await refresh();
+      clearTimeout(timer);
+      if (items.some(pending)) timer = setTimeout(again, 1000);
+      return items;
+    } catch (error) {
+      fill(place, notice(error.message, "error"));
+      return [];
+    }
+  };
+}
 
 /** Show the progress of the work at `path` in `place`, and return the work once it has ended. */
 export async function follow(path, work, place, title) {

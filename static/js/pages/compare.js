@@ -2,9 +2,10 @@ import { searchBox } from "../graph/search.js";
 import { underbar } from "../graph/tools.js";
 import { GraphView, nameCard } from "../graph/view.js";
 import { api, everything } from "../lib/api.js";
-import { fill, h, set } from "../lib/dom.js";
-import { arcName, count, when } from "../lib/format.js";
-import { button, checkbox, empty, field, fold, notes, section, select } from "../lib/ui.js";
+import { optionLabel, prose, valueLabel } from "../lib/controls.js";
+import { fill, h } from "../lib/dom.js";
+import { arcName, count, term, when } from "../lib/format.js";
+import { button, checkbox, empty, fold, notes, section, select } from "../lib/ui.js";
 import { pending } from "../lib/work.js";
 import { FIGURES } from "../report/figures.js";
 import { networkPage } from "../workbench/frame.js";
@@ -16,22 +17,64 @@ const GROUPS = [
   ["only_second", "second", "Only in B"],
 ];
 
-function figures(reports) {
-  const side = (letter, tone, report, text) =>
-    h(
-      "p.row.single",
-      h("span.badge", { class: tone }, letter),
-      h("strong", report ? text(report.network, report) : "No report"),
-    );
-  return FIGURES.map(({ name, text, meaning }) =>
+const LETTERS = { first: "A", second: "B" };
+const LISTED = 6;
+
+const sides = (first, second) =>
+  h(
+    "div.pair",
+    h("p.row.single", h("span.badge.evidence", "A"), first),
+    h("p.row.single", h("span.badge.do", "B"), second),
+  );
+
+/** An option's value. Knowledge comes as lists of arcs, nodes or tiers, or by node. */
+function valueText(name, value) {
+  if (typeof value === "string") return valueLabel(name, value);
+  if (typeof value === "boolean") return value ? "Yes" : "No";
+  if (typeof value !== "object") return String(value);
+  const joint = name.endsWith("tiers") ? ", " : " → ";
+  const items = Array.isArray(value)
+    ? value.map((item) => [item].flat().join(joint))
+    : Object.entries(value ?? {}).map(([node, part]) => (name === "hidden" ? `${node} (${part})` : node));
+  const more = items.length > LISTED ? `, and ${items.length - LISTED} more` : "";
+  return items.slice(0, LISTED).join("; ") + more || "Not set";
+}
+
+const difference = ({ name, first, second }) =>
+  h(
+    "div.stack.tight",
+    h("strong", optionLabel(name) ?? term(name.split(".").at(-1))),
+    sides(valueText(name, first), valueText(name, second)),
+  );
+
+function headline({ comparable, better }) {
+  if (!comparable) return "Their quality cannot be compared";
+  return { first: "A fits unseen rows better", second: "B fits unseen rows better" }[better] ?? "Neither is clearly better";
+}
+
+/** Figures stand side by side only if they are of the same rows. */
+function judgement({ first, second, graph: { verdict }, reports }) {
+  const report = (letter, { id, source }) =>
+    source === "learned" && h("a", { href: `/networks/${id}/quality` }, `Quality of ${letter}`);
+  const figure = ({ name, text, meaning }) =>
     h(
       "div.stack.tight",
       h("h3", name),
-      h("div.pair", side("A", "evidence", reports[0], text), side("B", "do", reports[1], text)),
+      sides(...reports.map((one) => h("strong", text(one.network, one)))),
       h("p.hint", meaning),
-    ),
-  );
+    );
+  return {
+    verdict: [
+      h("h3", headline(verdict)),
+      h("p", prose(verdict.message.replace(/The (first|second) network/, (_, which) => LETTERS[which]))),
+      h("p.row", report("A", first), report("B", second)),
+    ],
+    figures: verdict.comparable && FIGURES.map(figure),
+  };
 }
+
+/** Networks of one table share a name, so each is also told by its size and its time. */
+const title = ({ name, arc_count, created_at }) => `${name} · ${count(arc_count, "arc")} · ${when(created_at)}`;
 
 networkPage(async (place, network) => {
   const others = (await everything("/networks")).filter(
@@ -42,8 +85,9 @@ networkPage(async (place, network) => {
     others.find(({ id }) => id === asked) ??
     others.find(({ dataset }) => dataset && dataset === network.dataset);
   const menu = select(
-    others.map(({ id, name, created_at }) => [id, `${name} (${when(created_at)})`]),
+    others.map((one) => [one.id, title(one)]),
     other?.id,
+    { "aria-label": "Another network" },
   );
   const compare = () => location.assign(`?with=${menu.value}`);
   if (!other) {
@@ -54,13 +98,14 @@ networkPage(async (place, network) => {
         others.length ? "Choose a network to compare with" : "Nothing to compare with yet",
         "Learn a second network, with other options or with what you know, and see here what changed.",
         h("a.button.primary", { href: `/networks/${network.id}/knowledge` }, "Learn another"),
-        others.length > 0 && [set(menu, { "aria-label": "Another network" }), button("Compare", compare)],
+        others.length > 0 && [menu, button("Compare", compare)],
       ),
     );
   }
   menu.onchange = compare;
   const path = `/networks/${network.id}/comparison/${other.id}`;
-  const { graph, reports } = await api.get(path, { title: "Compare" });
+  const comparison = await api.get(path, { title: "Compare" });
+  const { graph } = comparison;
 
   const view = new GraphView({ onNode: (name) => view.select(name) });
   const cards = [
@@ -75,7 +120,13 @@ networkPage(async (place, network) => {
       ),
       { keep },
     );
-  const quality = section();
+  const [verdict, figures] = [section(), section()];
+  function judge(answer) {
+    const found = judgement(answer);
+    fill(verdict, found.verdict);
+    fill(figures, found.figures).hidden = !found.figures;
+  }
+  const learned = network.source === "learned" && other.source === "learned";
   fill(
     place,
     h(
@@ -106,7 +157,14 @@ networkPage(async (place, network) => {
         section(
           null,
           h("h2", "Compare"),
-          field("This network (A) against (B)", menu),
+          h("p.row.single", h("span.badge.evidence", "A"), title(network)),
+          h("p.row.single", h("span.badge.do", "B"), menu),
+        ),
+        verdict,
+        section(
+          "What differs",
+          graph.options.map(difference),
+          learned && !graph.options.length && h("p", "Their options are the same."),
           h(
             "p",
             graph.nodes_only_first.length === network.nodes.length
@@ -120,26 +178,26 @@ networkPage(async (place, network) => {
             GROUPS.map(([key, , title]) =>
               fold(
                 `${title}: ${graph[key].length}`,
-                notes(graph[key].map(({ from, to }) => arcName(from, to))) || h("p.hint", "No arcs."),
+                notes(graph[key].map(({ from, to }) => h("span", arcName(from, to)))) ||
+                  h("p.hint", "No arcs."),
               ),
             ),
           ),
         ),
-        quality,
+        figures,
       ),
     ),
   );
   draw(GROUPS, false);
-  fill(quality, figures(reports));
+  judge(comparison);
 
-  // A report that is still being made is filled in when it is ready.
-  for (const [index, { id }] of [network, other].entries()) {
-    if (reports[index] || !(await api.get(`/networks/${id}`)).has_report) continue;
-    while (!reports[index]) {
-      const work = await api.get(`/networks/${id}/report`, { query: { wait: 10 } }).catch(() => ({}));
-      reports[index] = work.result;
-      fill(quality, figures(reports));
-      if (!pending(work)) break;
-    }
+  // The verdict waits for any report that is still being made.
+  const missing = [network, other].filter((_, index) => !comparison.reports[index]);
+  for (const { id } of missing) {
+    if (!(await api.get(`/networks/${id}`)).has_report) continue;
+    const report = () => api.get(`/networks/${id}/report`, { query: { wait: 10 } }).catch(() => ({}));
+    fill(verdict, h("p.row.single", { role: "status" }, h("span.spinner"), "Waiting for the quality reports"));
+    while (pending(await report()));
+    judge(await api.get(path));
   }
 });

@@ -1,12 +1,13 @@
-import { columnList } from "../dataset/columns.js";
+import { columnControls, columnList } from "../dataset/columns.js";
 import { encodingChoices } from "../dataset/encodings.js";
-import { fileDialog } from "../dataset/settings.js";
+import { datasetFields, fileDialog, sheetMenu } from "../dataset/settings.js";
 import { Knowledge } from "../learn/knowledge.js";
 import { draft, Learner, usable } from "../learn/learner.js";
 import { api } from "../lib/api.js";
+import { offerControls, prose } from "../lib/controls.js";
 import { $, fill, h, pageData, refill, set } from "../lib/dom.js";
 import { count, fontReady, when } from "../lib/format.js";
-import { action, button, dataTable, empty, notice, section, select, toast } from "../lib/ui.js";
+import { action, button, dataTable, empty, notice, section, toast } from "../lib/ui.js";
 import { failure, follow, manage, pending } from "../lib/work.js";
 
 const path = `/datasets/${pageData().id}`;
@@ -14,57 +15,53 @@ const [content, bench] = [$("#content"), $("#bench")];
 const skipped = new Set();
 let dataset, learner;
 
-const present = (options) => Object.fromEntries(Object.entries(options).filter(([, value]) => value != null));
+/** The sheet that is shown, if the file has several. */
+const shownSheet = () =>
+  dataset.sheets.length > 1 ? (dataset.options.sheet ?? dataset.settings?.sheet) : null;
 
-/** Read the file again. A refusal is thrown, and leaves the data set as it was. */
+/**
+ * Read the file again. The server keeps the options, so only `changes` are sent, with the sheet that they are for.
+ * A refusal is thrown, and leaves the data set as it was.
+ */
 async function reread(changes) {
-  const options = present({ ...dataset.options, ...changes });
-  options.columns = Object.fromEntries(
-    Object.entries(options.columns).map(([name, chosen]) => [name, present(chosen)]),
-  );
+  const sheet = changes.sheet ?? shownSheet();
   const work = await api.patch(path, {
     title: "Change how it is read",
     query: { wait: 5 },
-    json: { options },
+    json: { changes: { ...changes, ...(sheet && { sheet }) } },
   });
   if (pending(work)) return void settle(work);
+  if (work.status !== "ready") await settle(work);
   if (work.error) throw new Error(work.error);
   await settle(work);
 }
 
-const changeColumn = (name, changes) =>
-  reread({
-    columns: {
-      ...dataset.options.columns,
-      [name]: { ...new Map(Object.entries(dataset.options.columns)).get(name), ...changes },
-    },
-  });
+const changeColumn = (name, changes) => reread({ columns: { [name]: changes } });
 
-/** Names outside ASCII are spelled anew, so the choices made under them no longer apply. */
-const changeEncoding = (encoding) =>
-  reread({
-    encoding,
-    columns: Object.fromEntries(
-      Object.entries(dataset.options.columns).filter(([name]) => /^\p{ASCII}*$/u.test(name)),
-    ),
-  });
-const fileButton = () => button("File settings", () => fileDialog(dataset, reread), { "data-key": "file" });
+// A message is about the column that it last quoted, or else about the file.
+offerControls((before) => {
+  const at = ({ name }) => Math.max(before.lastIndexOf(`'${name}'`), before.lastIndexOf(`"${name}"`));
+  const [column] = dataset?.columns.filter((one) => at(one) >= 0).sort((a, b) => at(b) - at(a)) ?? [];
+  return column && columnControls(dataset, column, changeColumn);
+});
+offerControls(() => dataset && fileControls());
+
+const fileControls = () => ({
+  fields: h("div", datasetFields(dataset)),
+  open: () => fileDialog(dataset, reread),
+});
+
+function fileTools() {
+  const switchSheet = () => reread({ sheet: menu.value }).finally(() => (menu.value = chosen));
+  const menu = sheetMenu(dataset, { "data-key": "sheet", onchange: action(switchSheet) });
+  const chosen = menu.value;
+  return [
+    menu && h("label.row.single", "Sheet", menu),
+    button("File settings", () => fileDialog(dataset, reread), { "data-key": "file" }),
+  ];
+}
 
 function columnsTab() {
-  const sheet =
-    dataset.sheets.length > 1 &&
-    select(
-      dataset.sheets.map((name) => [name, name]),
-      dataset.settings.sheet,
-      {
-        "data-key": "sheet",
-        onchange: action(() =>
-          reread({ sheet: sheet.value, header_row: null, columns: {} }).finally(
-            () => (sheet.value = dataset.settings.sheet),
-          ),
-        ),
-      },
-    );
   return [
     h(
       "div.row.between",
@@ -73,11 +70,11 @@ function columnsTab() {
         h("h2", "Check the columns"),
         h("p.hint", "Change any that was misread, and untick those that you do not want."),
       ),
-      h("div.row.single", sheet && h("label.row.single", "Sheet", sheet), fileButton()),
+      h("div.row.single", fileTools()),
     ),
     dataset.error && notice(`The last change was not made. ${dataset.error}`, "caution"),
-    dataset.file_notes.length > 0 && notice(dataset.file_notes.join(" ")),
-    dataset.encodings?.length > 1 && encodingChoices(dataset, changeEncoding),
+    dataset.file_notes.length > 0 && notice(prose(dataset.file_notes.join(" "), fileControls())),
+    dataset.encodings?.length > 1 && encodingChoices(dataset, (encoding) => reread({ encoding })),
     columnList(dataset, skipped, () => learner.check(), changeColumn, learner.people.key),
   ];
 }
@@ -117,14 +114,28 @@ async function listNetworks() {
   if (items.length) $("#panel").append(section("Learned from this data set", h("ul.rules", items.map(line))));
 }
 
+/** Under another encoding or header row, an untick stays with the column in its place, as corrections do. */
+function followRenames(former) {
+  const names = dataset.columns.map(({ name }) => name);
+  if (former.length !== names.length) return;
+  for (const [index, { name }] of former.entries())
+    if (!names.includes(name) && skipped.delete(name)) skipped.add(names[index]);
+}
+
 async function settle(work) {
+  const former = dataset.columns;
   if (pending(work)) [content.hidden, bench.hidden] = [false, true];
   Object.assign(dataset, await follow(path, work, content, "Reading the table"));
+  // What is asked of learning is kept by address, so each sheet has an address of its own.
+  const sheet = dataset.status === "ready" && shownSheet();
+  if (sheet && sheet !== new URLSearchParams(location.search).get("sheet"))
+    return location.replace(`?${new URLSearchParams({ sheet })}${location.hash}`);
+  followRenames(former);
   [content.hidden, bench.hidden] = [dataset.status === "ready", dataset.status !== "ready"];
   if (bench.hidden)
     return fill(
       content,
-      failure(dataset, "Reading the file", fileButton(), h("a.button", { href: "/" }, "Upload another")),
+      failure(dataset, "Reading the file", fileTools(), h("a.button", { href: "/" }, "Upload another")),
     );
   $("#summary").textContent =
     `${count(dataset.rows, "row")} · ${count(dataset.columns.length, "column")} · ${dataset.filename}`;
@@ -146,6 +157,15 @@ async function settle(work) {
   await showTab();
   learner.check();
 }
+
+// Another tab may have changed the data set meanwhile.
+addEventListener("focus", async () => {
+  if (bench.hidden) return;
+  const shown = JSON.stringify(dataset.options);
+  const work = await api.get(path).catch(() => null);
+  const untouched = shown === JSON.stringify(dataset.options) && !$("dialog");
+  if (work && untouched && shown !== JSON.stringify(work.options)) await settle(work);
+});
 
 addEventListener("hashchange", () => showTab().catch((error) => toast(error.message, "error")));
 

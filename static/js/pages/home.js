@@ -1,8 +1,8 @@
 import { api } from "../lib/api.js";
-import { $, fill, h, refill } from "../lib/dom.js";
+import { $, fill, h, leave, refill } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
 import { action, button, empty, notice } from "../lib/ui.js";
-import { listItem, pause, pending } from "../lib/work.js";
+import { listItem, listState, poll } from "../lib/work.js";
 
 const PAGE = 10;
 const NETWORK_FILE = /\.(bif|xmlbif|xml|net|xdsl)(\.gz)?$/i;
@@ -27,8 +27,7 @@ function list(kind) {
   async function refresh() {
     const { items, total } = await api.get(`/${kind}`, { query: { limit: PAGE, offset } });
     if (!items.length && offset) return turn(-PAGE);
-    // Redrawing an unchanged list would take it from under the pointer.
-    const state = JSON.stringify([total, items.map(({ id, name, status }) => [id, name, status])]);
+    const state = total + listState(items);
     if (state === shown) return items;
     shown = state;
     const line = (item) =>
@@ -63,27 +62,38 @@ function list(kind) {
   return refresh;
 }
 
-async function watch(kind) {
-  const refresh = list(kind);
-  try {
-    while ((await refresh()).some(pending)) await pause(1000);
-  } catch (error) {
-    fill($(`#${kind}`), notice(error.message, "error"));
-  }
-}
+const watch = Object.fromEntries(Object.keys(LISTS).map((kind) => [kind, poll(list(kind), $(`#${kind}`))]));
 
-async function upload(file, isNetwork) {
-  if (!file) return;
+/** Upload a file, with its state shown in `line`. Gives the address of its page, unless it is refused. */
+async function upload(file, isNetwork, line) {
   const [kind, path, title] = isNetwork
     ? ["networks", "/networks/import", "Import a network"]
     : ["datasets", "/datasets", "Upload a table"];
-  fill($("#upload-state"), notice(`Uploading ${file.name}`, "info", h("span.spinner")));
+  fill(line, notice(`Uploading ${file.name}`, "info", h("span.spinner")));
   try {
-    location.assign(`/${kind}/${(await api.post(path, { title, form: { file } })).id}`);
+    const href = `/${kind}/${(await api.post(path, { title, form: { file } })).id}`;
+    fill(line, notice(["Uploaded ", h("a", { href }, file.name), "."]));
+    watch[kind]();
+    return href;
   } catch (error) {
-    fill($("#upload-state"), notice(error.message, "error"));
+    fill(line, notice(`${file.name}: ${error.message}`, "error"));
   }
+}
+
+let uploading = 0;
+
+/** A lone file opens at once. Several are listed, each with its link or its fault. */
+async function uploadAll([...files], isNetwork) {
   $("#table-file").value = $("#network-file").value = "";
+  const state = uploading ? $("#upload-state") : fill($("#upload-state"));
+  const lines = files.map((file) => h("div", notice(`Waiting to upload ${file.name}`)));
+  state.append(...lines);
+  uploading += files.length;
+  for (const [index, file] of files.entries()) {
+    const href = await upload(file, await isNetwork(file), lines[index]);
+    uploading -= 1;
+    if (href && state.children.length === 1) await leave(href);
+  }
 }
 
 /** Tables and models both come as JSON. A model says so near its start. */
@@ -101,10 +111,10 @@ async function isModel(file) {
   }
 }
 
-const uploadAny = async (file) => file && upload(file, NETWORK_FILE.test(file.name) || (await isModel(file)));
+const uploadAny = (files) => uploadAll(files, (file) => NETWORK_FILE.test(file.name) || isModel(file));
 
-$("#table-file").onchange = ({ target }) => uploadAny(target.files[0]);
-$("#network-file").onchange = ({ target }) => upload(target.files[0], true);
+$("#table-file").onchange = ({ target }) => uploadAny(target.files);
+$("#network-file").onchange = ({ target }) => uploadAll(target.files, () => true);
 $("#import").onclick = () => $("#network-file").click();
 
 // A file dropped anywhere on the page counts; the browser would otherwise leave the page to show it.
@@ -112,15 +122,15 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {
     event.preventDefault();
     $(".drop").classList.toggle("over", type === "dragover");
-    if (type === "drop") uploadAny(event.dataTransfer.files[0]);
+    if (type === "drop") uploadAny(event.dataTransfer.files);
   });
 }
 
 for (const opener of document.querySelectorAll("[data-example]")) {
   opener.onclick = action(async () => {
     const dataset = await api.post(`/examples/${opener.dataset.example}`, { title: "Open an example" });
-    location.assign(`/datasets/${dataset.id}`);
+    await leave(`/datasets/${dataset.id}`);
   });
 }
 
-Object.keys(LISTS).forEach(watch);
+for (const start of Object.values(watch)) start();

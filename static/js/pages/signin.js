@@ -6,27 +6,38 @@ import { notice, onSubmit } from "../lib/ui.js";
 
 const form = $("form");
 const registering = location.pathname === "/register";
+const next = new URLSearchParams(location.search).get("next");
+
+const post = (path, json) => api.post(path, { json, anonymous: true });
+const refuse = (error) => fill($(".errors"), notice(error.message, "error"));
+
+/** A redirect from the `next` page brings that page's own "#" along, which is no token. */
+const token = () => (next && !location.hash.startsWith("#wb_") ? "" : location.hash.slice(1));
 
 function enter() {
-  sessionStorage.clear();
-  const next = URL.parse(new URLSearchParams(location.search).get("next") ?? "/", location.origin);
-  location.replace(next?.origin === location.origin ? next.href : "/");
+  const page = URL.parse((next ?? "/") + (token() ? "" : location.hash), location.origin);
+  location.replace(page?.origin === location.origin ? page.href : "/");
 }
 
 async function useLink() {
-  const link = location.hash.slice(1);
-  if (!link || registering) return;
+  const link = token();
+  if (!link) return;
   history.replaceState(null, "", location.pathname + location.search);
-  await api
-    .post("/session", { json: { link } })
-    .then(enter, (error) => fill($(".errors"), notice(error.message, "error")));
+  await post("/session", { link }).then(enter, refuse);
 }
 
-onSubmit(form, async (json) => {
-  if (registering && location.hash) json.invitation = location.hash.slice(1);
-  await api.post(registering ? "/users" : "/session", { json });
+async function checkInvitation() {
+  fill($(".errors"));
+  const refusal = await post("/invitations/check", { invitation: token() }).catch((error) => error);
+  for (const part of form.querySelectorAll("label, .primary")) part.hidden = refusal?.status === 403;
+  if (refusal) refuse(refusal);
+}
+
+onSubmit(form, async (values) => {
+  await (registering ? post("/users", { ...values, invitation: token() }) : post("/session", values));
   enter();
 });
 
-addEventListener("hashchange", useLink);
-useLink();
+const arrive = registering ? checkInvitation : useLink;
+addEventListener("hashchange", arrive);
+arrive();

@@ -1,9 +1,10 @@
 import { fileFields, fileOptions } from "../dataset/settings.js";
 import { api, download, everything } from "../lib/api.js";
-import { $, fill, h, icon } from "../lib/dom.js";
+import { reveal } from "../lib/controls.js";
+import { $, fill, h, icon, refill } from "../lib/dom.js";
 import { count, fileName, percent, when } from "../lib/format.js";
 import { action, button, dataTable, empty, notes, onSubmit, select } from "../lib/ui.js";
-import { failure, follow, listItem } from "../lib/work.js";
+import { failure, follow, listItem, listState, poll } from "../lib/work.js";
 import { TABLE_FORMATS } from "../workbench/downloads.js";
 import { networkPage } from "../workbench/frame.js";
 
@@ -12,12 +13,16 @@ const PREVIEW_ROWS = 20;
 
 let shown;
 
-const verdict = ({ unusual, rows }) =>
-  `${unusual.toLocaleString("en")} of ${count(rows, "row")} ${unusual === 1 ? "is" : "are"} unusual, with an anomaly score above 3.`;
+const task = ({ kind, target }) => (target == null ? TITLES[kind] : `${TITLES[kind]} of ${target}`);
 
-function openSettings() {
-  $("#reading").open = true;
-  $("#reading input").focus();
+function outcome(output) {
+  const { unusual, rows, filled } = output;
+  if (unusual != null)
+    return `${unusual.toLocaleString("en")} of ${count(rows, "row")} ${unusual === 1 ? "is" : "are"} unusual, with an anomaly score above 3.`;
+  if (!filled) return `${task(output)}.`;
+  if (!filled.length) return "No cell was filled.";
+  const parts = filled.map(({ column, cells }) => `${count(cells, "cell")} in ${column}`);
+  return `Filled ${parts.join(", ")}. They are marked below.`;
 }
 
 async function show(queued) {
@@ -26,8 +31,9 @@ async function show(queued) {
   fill($("#result"), place);
   const output = await follow(path, queued, place, "Working through the rows");
   if (output.status !== "ready") {
-    const settings = output.status === "failed" && button("Change how the file is read", openSettings);
-    return fill(place, h("div.card", failure(output, "This job", settings)));
+    const settings =
+      output.status === "failed" && button("Change how the file is read", () => reveal("sheet", $("#use")));
+    return fill(place, h("div.card", failure(output, `“${output.name}”`, settings)));
   }
   const unusual = output.kind === "anomalies";
   const preview = await api.get(`${path}/preview`, {
@@ -48,6 +54,12 @@ async function show(queued) {
     ["probability_", "not_applicable"].some((end) => name.startsWith(`${output.target}_${end}`));
   const readable = (value, index) =>
     index >= cut && value != null && isShare(preview.columns[index]) ? percent(value) : value;
+  const nodes = new Map(output.filled?.map(({ column, node }) => [column, node]));
+  const marked = (row) => (value, index) => {
+    const node = nodes.get(preview.columns[index]);
+    const filled = node != null && `; ${row[cut]}; `.includes(`; ${node}; `);
+    return filled ? h("mark", String(value)) : readable(value, index);
+  };
   const format = select(TABLE_FORMATS, "csv", { "aria-label": "Format" });
   const save = () =>
     download("GET", `${path}/file`, {
@@ -65,7 +77,7 @@ async function show(queued) {
         h(
           "div",
           h("h2", output.name),
-          output.unusual != null && h("p", verdict(output)),
+          h("p", outcome(output)),
           h(
             "p.hint",
             `The ${unusual ? "highest scoring" : "first"} ${preview.rows.length} of ${count(output.rows, "row")}. The download has them all, in their order.`,
@@ -82,7 +94,7 @@ async function show(queued) {
         "Preview of the result",
         {
           columns: reorder("Row", preview.columns),
-          rows: preview.rows.map((row, index) => reorder(preview.numbers[index], row.map(readable))),
+          rows: preview.rows.map((row, index) => reorder(preview.numbers[index], row.map(marked(row)))),
         },
         added,
       ),
@@ -90,28 +102,32 @@ async function show(queued) {
   );
 }
 
-async function reveal(output) {
+async function open(output) {
   await show(output);
   $("#result").scrollIntoView({ block: "nearest" });
 }
 
 networkPage(async (place, network) => {
   const form = $("#use");
-  async function listOutputs() {
+  let listed;
+  const listOutputs = poll(async () => {
     const outputs = await everything("/outputs", { network: network.id });
+    const state = listState(outputs);
+    if (state === listed) return outputs;
+    listed = state;
     const line = (output) =>
       listItem(
         "outputs",
         output,
         button(
           output.name,
-          action(() => reveal(output)),
-          { class: "cover" },
+          action(() => open(output)),
+          { class: "cover", "data-key": output.id },
         ),
-        [TITLES[output.kind], output.rows != null && count(output.rows, "row"), when(output.created_at)],
+        [task(output), output.rows != null && count(output.rows, "row"), when(output.created_at)],
         listOutputs,
       );
-    fill(
+    refill(
       $("#outputs"),
       outputs.length
         ? h("ul.list", outputs.map(line))
@@ -119,10 +135,10 @@ networkPage(async (place, network) => {
     );
     if (!outputs.some(({ id }) => id === shown)) fill($("#result"));
     return outputs;
-  }
+  }, $("#outputs"));
   fill(
     form.elements.target,
-    network.nodes.map(({ name }) => h("option", { value: name }, name)),
+    network.nodes.map(({ name }) => h("option", { value: name, selected: name === network.options?.outcome }, name)),
   );
   form.onchange = () => ($("#target").hidden = form.elements.kind.value !== "predictions");
   fill($("#reading .stack"), fileFields({}));
@@ -136,7 +152,8 @@ networkPage(async (place, network) => {
         ...(Object.keys(options).length && { options: JSON.stringify(options) }),
       },
     });
-    await reveal(output);
+    await listOutputs();
+    await open(output);
     await listOutputs();
   });
   const [latest] = await listOutputs();

@@ -158,3 +158,39 @@ def test_the_knowledge_example_finds_the_closed_form(api):
     assert network["em"]["converged"]
     assert network["em"]["trace"] == sorted(network["em"]["trace"])
     assert [node["name"] for node in network["nodes"] if node["hidden"]] == ["K"]
+
+
+def change(api, dataset, wait=300, **changes):
+    return api.patch(f"/datasets/{dataset['id']}?wait={wait}", json={"changes": changes}).json()
+
+
+def test_changes_build_on_those_under_way_but_not_on_one_that_was_refused(api, service):
+    dataset = api.upload(orchard())
+    assert "'nothing'" in change(api, dataset, columns={"nothing": {"kind": "numeric"}})["error"]
+    service.jobs.join()
+    service.jobs.paused = True
+    change(api, dataset, 0, columns={"crate": {"kind": "ignored"}, "weight": {"lower": 100}})
+    change(api, dataset, 0, columns={"weight": {"upper": 300}})
+    service.jobs.resume()
+    after = api.get(f"/datasets/{dataset['id']}?wait=300").json()
+    weight = after["options"]["columns"]["weight"]
+    assert (kinds(after)["crate"], weight["lower"], weight["upper"]) == ("ignored", 100, 300)
+
+    after = change(api, dataset, columns={"crate": None, "weight": {"lower": None}})
+    ((name, weight),) = after["options"]["columns"].items()
+    assert (name, weight["lower"], weight["upper"]) == ("weight", None, 300)
+
+
+def test_choices_for_columns_that_are_gone_are_dropped_with_a_note(api):
+    dataset = api.upload(orchard(), options={"columns": {"crate": {"kind": "ignored"}}})
+    after = change(api, dataset, separator=";")
+    assert (after["error"], after["options"]["columns"], after["column_count"]) == (None, {}, 1)
+    assert "'crate' were dropped" in after["file_notes"][-1]
+
+
+def test_a_faulty_change_names_its_field(api, dataset):
+    path = f"/datasets/{dataset['id']}"
+    assert api.patch(path, json={"changes": {"header_row": -1}}).json()["errors"] == [
+        {"field": "changes.header_row", "detail": "should be greater than or equal to 0"}
+    ]
+    assert "not both" in refusal(api.patch(path, json={"changes": {}, "options": {}}))

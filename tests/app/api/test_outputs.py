@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.reading import sheet_rows
 from tests.support.rest import orchard, refusal, rows_of
 from webbamt.app.services.bodies import outputs as bodies
 
@@ -90,3 +91,15 @@ def test_a_note_counts_the_impossible_rows_and_explains_their_score(api, network
     notes = api.apply(network, "anomalies", orchard(5) + b"apple,red,-3,wood\n")["notes"]
     assert "(1 row)" in notes[-1]
     assert "-1000000 stands for minus infinity" in notes[-1]
+
+
+def test_a_workbook_holds_numbers_as_numbers_and_codes_as_text(api, network):
+    text = "fruit;weight;price;zip;phone\napple;1.151,5 g;2,5;01067;+4930123\npear;heavy;NA;20095;+4940123\n"
+    output = api.apply(network, "predictions", text.encode(), target="colour")
+    content = api.get(f"/outputs/{output['id']}/file?format=xlsx").content
+    _, *rows = sheet_rows(content)
+    assert [row[:5] for row in rows] == [
+        ["apple", 1151.5, 2.5, "01067", "+4930123"],
+        ["pear", "heavy", "NA", "20095", "+4940123"],
+    ]
+    assert file_of(api, output)[0]["weight"] == "1.151,5 g"

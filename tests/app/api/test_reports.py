@@ -21,6 +21,17 @@ def test_a_report_follows_learning_and_is_compared(api, dataset, network):
     comparison = api.get(f"/networks/{network['id']}/comparison/{empty['id']}").json()
     assert {arc["to"] for arc in comparison["graph"]["only_first"]} == {"colour", "weight"}
     assert (comparison["second"]["id"], comparison["reports"]) == (empty["id"], [None, report["result"]])
+    assert "needs the quality reports" in comparison["graph"]["verdict"]["message"]
+    assert {"name": "logit", "first": False, "second": True} in comparison["graph"]["options"]
+
+
+def test_networks_that_were_judged_on_other_rows_get_no_verdict(api, dataset):
+    first, second = (api.learn(dataset, preset="classic", seed=seed, report=True) for seed in (1, 2))
+    for network in (first, second):
+        report_of(api, network)
+    verdict = api.get(f"/networks/{first['id']}/comparison/{second['id']}").json()["graph"]["verdict"]
+    assert (verdict["comparable"], verdict["gain"]) == (False, None)
+    assert "same `seed`" in verdict["message"]
 
 
 def test_a_report_can_be_started_later_cancelled_and_started_again(api, service, dataset):

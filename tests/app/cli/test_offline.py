@@ -210,6 +210,9 @@ def test_a_report_takes_the_options_of_a_model(model):
     report = printed("report orchard.csv --model model.json")
     assert report == printed(f"report orchard.csv {CLASSIC}")
     assert report["training_rows"] + report["held_out_rows"] <= 300
+    Path("report.json").write_text(json.dumps(report))
+    verdict = printed("compare model.json model.json --reports report.json report.json")["verdict"]
+    assert (verdict["comparable"], verdict["better"], verdict["gain"]) == (True, None, 0)
 
 
 def test_a_report_is_saved_as_html_and_its_verdicts_are_printed(model):

@@ -29,7 +29,7 @@ def compiled(closed=(), logit=True, max_parents=None, **constraints):
         ({"roots": ["income"]}, "root"),
         ({"leaves": ["age"]}, "leaf"),
         ({"tiers": [["income"], ["age"]]}, "earlier tier"),
-        ({"max_parents": 0}, "max_parents is 0"),
+        ({"max_parents": 0}, "`max_parents` is 0"),
     ],
 )
 def test_a_contradiction_names_the_arc_and_the_reason(role, other, reason):

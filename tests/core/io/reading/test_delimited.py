@@ -249,3 +249,21 @@ def test_any_text_is_read_or_refused_clearly(text):
     except InputError:
         return
     assert table.cells.shape == (sum(column.kind != "ignored" for column in profile.columns), profile.rows)
+
+
+@pytest.mark.parametrize(
+    ("cells", "last", "noted"),
+    [
+        (["north", "south"], "sou", True),
+        (["12.50", "31.25"], "17.", True),
+        (["2024-03-01", "2024-11-30"], "2024-1", True),
+        (["north", "south"], "south", False),
+        (["north", "south"], "west", False),
+        (["north", "south"], "sou\n", False),
+        (["12.5", "31"], "17", False),
+        (["no", "none"], "no", False),
+    ],
+)
+def test_a_file_that_ends_inside_a_cell_gets_a_note(cells, last, noted):
+    text = "n,v\n" + "".join(f"{n % 7},{cell}\n" for n, cell in enumerate(cells * 20)) + f"1,{last}"
+    assert any("cut off" in note for note in read(text).profile.file_notes) == noted

@@ -101,3 +101,17 @@ def test_numbers_too_large_to_square_are_refused_by_cell(huge):
     assert f"'flux' has {huge:g} in row 2" in doubt.message
     assert read_column(cells, **doubt.choices[0].options.model_dump())[2] == [1.5, None, 2.25]
     assert len(read_column([huge, huge / 2])[0].doubt.choices) == 1
+
+
+@pytest.mark.parametrize(
+    ("cells", "typed", "expected"),
+    [
+        (["999", "-1", "2.5"], "999, -1", [None, None, 2.5]),
+        (["999,0", "-1", "2,5"], "999;-1", [None, None, 2.5]),
+        (["-99,90", "9", "2,5"], "-99,9", [None, 9, 2.5]),
+        (["9.999,0", "9999", "2,5"], "9.999", [None, None, 2.5]),
+        (["1, 2", "1", "x"], "1, 2", [None, "1", "x"]),
+    ],
+)
+def test_markers_are_read_as_the_column_is_written(cells, typed, expected):
+    assert read_column(cells, separator=";", missing=[typed])[2] == expected

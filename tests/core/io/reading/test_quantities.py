@@ -10,6 +10,7 @@ from webbamt.core.distributions.scale import rounded
 
 RANDOM = np.random.default_rng(0)
 WHOLE = RANDOM.integers(1, 1000, 2000).astype(float)
+WEIGHTS = [f"{n} kg" for n in range(5, 120)]
 
 
 @pytest.mark.parametrize(
@@ -89,3 +90,28 @@ def test_the_histogram_counts_every_value(cells):
     assert (profile.min, profile.max, sum(counts)) == (min(cells), max(cells), len(cells))
     assert len(edges) == len(counts) + 1 <= 21
     assert np.abs(np.histogram(cells, edges)[0] - counts).sum() <= 0.02 * len(cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "typed", "upper"),
+    [
+        (["0,5", "12,25"], "1.000", 1000),
+        (["0,5", "12,25"], "1,000", 1),
+        (["0,5", "12,25"], "25,5", 25.5),
+        (["0,5", "12,25"], "25.5", 25.5),
+        (["0.5", "12.25"], "1.000", 1),
+        (["0.5", "12.25"], "1,000", 1000),
+        (["5", "120"], "1.000", 1000),
+        (WEIGHTS, "90 kg", 90),
+        (["01.01.1970", "25.03.1970"], "02.01.1970", 86_400),
+        (["01/01/1970", "03/25/1970"], "01/02/1970", 86_400),
+        (["01.01.1970", "25.03.1970"], "1970-01-02", 86_400),
+    ],
+)
+def test_a_bound_is_read_as_the_column_is_written(cells, typed, upper):
+    assert read_column(cells, separator=";", upper=typed)[1].upper == upper
+
+
+def test_a_bound_in_another_unit_is_refused():
+    with pytest.raises(InputError, match="90 lb"):
+        read_column(WEIGHTS, upper="90 lb")
