@@ -12,6 +12,9 @@ from webbamt.core.graph.dag import arcs
 from webbamt.core.graph.report import Arc
 from webbamt.core.network import Network
 
+ROW_OPTIONS = ("seed", "entity", "weights", "weighting", "outliers", "min_count")
+"""They decide which rows a report holds out, and what their cells are."""
+
 
 def _named_arcs(network: Network) -> dict[tuple[str, str], Arc]:
     """Each arc by the names of its ends, with what learning found about it."""
@@ -54,12 +57,9 @@ def _verdict(first: Network, second: Network, reports: tuple[Report | None, Repo
         )
     if one.digest == other.digest:
         return rank(one, other)
-    cure = (
-        "Learn both with the same `seed`."
-        if options.seed != other_options.seed
-        else "Learn both from one reading of one table, with the same `entity`, `weights` and `outliers`."
-    )
-    return Ranking(message=f"The networks were judged on different rows. {cure}")
+    causes = [f"`{name}`" for name in ROW_OPTIONS if getattr(options, name) != getattr(other_options, name)]
+    cure = f"with the same {' and '.join(causes)}" if causes else "from one reading of one table"
+    return Ranking(message=f"The networks were judged on different rows or labels. Learn both {cure}.")
 
 
 def compare(
