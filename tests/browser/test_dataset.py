@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.pages import button, column, kiosk_csv, shown_network, upload_file
 from tests.support.reading import as_text, as_workbook
+from tests.support.rest import COUNTS
 
 FLOORS = [["floor", "note", "spent"]] + [[row % 3, "ab"[row % 2], row * 1.5] for row in range(30)]
 VISITS = as_text(
@@ -160,3 +161,11 @@ def test_a_refused_option_is_named_as_its_control(page, site, refusals):
     button(page, "Most components").click()
     expect(page.get_by_label("Most components")).to_be_focused()
     refusals.append(422)
+
+
+def test_a_note_on_a_network_leads_to_the_control_on_another_page(page, site):
+    counts = site.make("/datasets", files={"file": ("parcels.csv", COUNTS)})
+    page.goto(f"/networks/{site.learn(counts)}")
+    page.locator(".panel summary", has_text="Notes").click()
+    button(page, "Weights").click()
+    expect(page.locator("#learn [name=weights]")).to_be_focused()

@@ -1,7 +1,8 @@
 // A report's verdicts, in the words that the server gives.
 
+import { prose } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-import { notes, prose } from "../lib/ui.js";
+import { notes } from "../lib/ui.js";
 
 export const verdictCard = ({ level, headline, text }, details = []) =>
   h(
