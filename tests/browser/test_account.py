@@ -54,7 +54,7 @@ def test_an_invited_person_gets_an_account_of_their_own(new_page, site, refusals
 def test_a_sign_in_that_has_expired_leads_to_the_sign_in_page(new_page, site, refusals, last):
     page, address = new_page(), f"/networks/{site.lawn}"
     page.goto(site.server.new_link().replace("#", f"?next={address}#"))
-    expect_share(page, "rain", "yes", "20%")
+    expect_share(page, "rain", "yes", "20.0%")
     if last == "Download":
         button(page, "Sample").click()
     (cookie,) = page.context.cookies()

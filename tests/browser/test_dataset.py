@@ -166,6 +166,5 @@ def test_a_refused_option_is_named_as_its_control(page, site, refusals):
 def test_a_note_on_a_network_leads_to_the_control_on_another_page(page, site):
     counts = site.make("/datasets", files={"file": ("parcels.csv", COUNTS)})
     page.goto(f"/networks/{site.learn(counts)}")
-    page.locator(".panel summary", has_text="Notes").click()
     button(page, "Weights").click()
     expect(page.locator("#learn [name=weights]")).to_be_focused()
