@@ -13,6 +13,7 @@ from webbamt.core.base.wording import listed
 from webbamt.core.data.schema import OTHER
 from webbamt.core.io.reading.dataset import Reading
 from webbamt.core.io.reading.options import ColumnOptions, Limits, ReadOptions
+from webbamt.core.io.reading.profile import Entity
 from webbamt.core.io.reading.source import Source
 from webbamt.core.network import Network
 
@@ -56,6 +57,13 @@ def report(reading: Reading, options: LearnOptions, network: Network | None, pro
     options = learning.plan(profile, table.schema, options, None).options
     # A key may be a shop's or a product's. If it is a person's, its rare values give it away.
     identifiers = [column.name for column in profile.columns if column.identifier not in (None, "key")]
-    found = profile.entity
-    possible = found.columns if found and not found.assumed and options.entity is None else ()
+    possible = _possible_entity(profile.entity, options)
     return analysis.quality_report(table, options, progress, network, identifiers, possible)
+
+
+def _possible_entity(found: Entity | None, options: LearnOptions) -> tuple[str, ...]:
+    """The reader's columns, if its question is open, or if it is sure and was told that nobody repeats."""
+    if found is None:
+        return ()
+    unanswered, denied = options.entity is None and not found.assumed, options.entity == () and found.sure
+    return found.columns if unanswered or denied else ()

@@ -22,6 +22,8 @@ MIN_PEOPLE = 100
 """With fewer, the intervals themselves cannot be trusted, so nothing is called safe."""
 REALISTIC, UNREALISTIC = 0.65, 0.8
 """Rows are realistic if the AUC of their detection is surely below the first, and not if above the second."""
+REPEATING = 0.4
+"""An honest network, having seen the real rows, falls a little below 0.5. A copier falls below this."""
 
 _LEVELS: dict[SafetyLevel, str] = {"safe": "Low", "unsafe": "Too high", "unclear": "Unsure"}
 _ATTACKS: dict[AttackName, tuple[str, str]] = {
@@ -83,8 +85,8 @@ def realism(found: Auc | None) -> Realism:
         "Shown a real row and a synthetic one, a trained classifier picks the synthetic one "
         f"{found.value:.0%} of the time (between {low:.0%} and {high:.0%}). Chance alone would give 50%."
     )
-    if high < 0.5:
-        text += " Less than that can mean that the network repeats real rows."
+    if high < REPEATING:
+        text += " So much less can mean that the network repeats real rows."
     return Realism(level=level, headline=headline, text=text, detection=found.value, low=low, high=high)
 
 
@@ -122,7 +124,7 @@ def safety(
         level, headline = "unclear", "Say whose rows they are"
         text = (
             f"Rows with the same {listed(possible_entity)} may be one person's, and were judged as different "
-            "people's. No leak was found that way. Set `entity` to settle it."
+            "people's. No leak was found that way. Set `entity` to say whose rows they are."
         )
     whose = (
         "Each row is taken to be another person's"

@@ -112,6 +112,15 @@ def test_what_the_learner_pools_caps_or_withholds_raises_no_alarm(owners):
     assert report.realism.level == "realistic"
 
 
+@pytest.mark.filterwarnings("ignore:customer_id")
+def test_repeated_people_who_are_judged_as_strangers_are_never_safe():
+    people = staff(300).assign(customer_id=[f"C{number:04}" for number in range(300)])
+    table = people.loc[people.index.repeat(3)]
+    network = webbamt.learn(table, continuous="gaussian", entity=[])
+    assert network.report(table).safety.headline == "Say whose rows they are"
+    assert network.report(table, entity="customer_id").safety.people == 300
+
+
 def test_labels_that_repeat_by_chance_are_no_copies():
     table = pd.DataFrame(np.random.default_rng(0).choice(list("xyz"), (1500, 4)), columns=list("abcd"))
     report = webbamt.learn(table).report(table)
