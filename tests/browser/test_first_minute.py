@@ -134,7 +134,7 @@ def test_columns_are_changed_without_uploading_again(page, site):
     lines = [f"{1 + row % 12:02}/{1 + row % 5:02}/2024,{row % 3},{row * 1.5}" for row in range(40)]
     upload_file(page, "visits.csv", "\n".join(["day,floor,spent", *lines]))
     expect(page.locator("#learn .errors")).to_contain_text("day")
-    column(page, "day").locator(".notice button").first.click()
+    button(column(page, "day"), "Day first").click()
     expect(column(page, "day").locator(".badge")).to_have_text("Date or time")
     expect(page.locator("#learn .errors")).to_be_empty()
 
