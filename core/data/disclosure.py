@@ -22,6 +22,8 @@ _TAIL_LENGTHS = np.array([1.2, 4])
 """In extreme value indices: how far the greatest value lies from the third in 50% and in 4% of tails."""
 _MIN_GAPS, _PRIOR_INDEX, _MAX_INDEX = 10, 0.5, 0.75
 """The gaps from which that index is estimated; one more, so that it is never 0; and the heaviest tail."""
+_ENOUGH_VALUES = 20_000
+"""To find the lowest decile, from which a tail is measured."""
 _MAX_NUMBERED = 12
 """More labels than this that are all numbers are codes, whose order means nothing."""
 _DONORS = 5000
@@ -91,7 +93,8 @@ def top_code(values: Floats, least: int) -> TopCode:
     """
     if (count := len(values)) < 2 * least:
         return TopCode(math.inf, math.inf)
-    origin = np.partition(values, count // 10)[count // 10]
+    some = values[:: max(count // _ENOUGH_VALUES, 1)]
+    origin = np.partition(some, len(some) // 10)[len(some) // 10]
     gaps = min(max(math.isqrt(count), _MIN_GAPS), max(int(np.count_nonzero(values > origin)) - least, 0) // 3)
     tail = np.sort(np.partition(values, -least - gaps)[-least - gaps :])[gaps::-1] - origin
     jumps = np.log(tail[:-1] / tail[1:])

@@ -27,7 +27,10 @@ def entity_columns(options: LearnOptions) -> tuple[str, ...] | None:
 
 
 def group_rows(table: Table, names: Sequence[str]) -> Ints:
-    """Number the rows that agree in these columns, in order of appearance. A row of blanks is alone."""
+    """Number the rows that agree in these columns, in order of appearance.
+
+    A row that is blank in them stays with the other rows of its present person.
+    """
     columns = {
         column.name: (cells, column.absent) for column, cells in zip(table.schema, table.cells, strict=True)
     }
@@ -43,7 +46,9 @@ def group_rows(table: Table, names: Sequence[str]) -> Ints:
         else:
             raise unknown_name("column", name, [*columns, *table.keys])
         groups = renumbered(groups * (int(codes.max(initial=0)) + 2) + codes + 1)
-    return renumbered(np.where(blank, table.rows + np.arange(table.rows), groups))
+    joined = table.rows + np.arange(table.people.max(initial=0) + 1)
+    joined[table.people[~blank]] = groups[~blank]
+    return renumbered(np.where(blank, joined[table.people], groups))
 
 
 def renumbered(groups: Ints) -> Ints:

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.tables import arc_names, drawn, label, number, table
 from webbamt.core.base.options import LearnOptions
+from webbamt.core.data.people import with_people
 from webbamt.core.data.schema import OTHER
 from webbamt.core.io.model_file import dumps, loads
 from webbamt.core.learning import learn
@@ -151,3 +152,11 @@ def test_a_price_list_stays_exact_but_for_what_few_people_bought(rare):
 def test_some_rows_of_a_table_can_be_protected_too():
     rows = orders(2)[0].take(np.arange(200, 408))
     assert learn(rows, LearnOptions()).schema[0].size <= 20
+
+
+def test_a_row_without_the_named_key_stays_with_the_person_that_was_found():
+    rows = replace(
+        table((number("key"), [7, np.nan, 8, 9, np.nan, np.nan, np.nan])),
+        people=np.array([0, 0, 1, 1, 2, 2, 3]),
+    )
+    assert with_people(rows, LearnOptions(entity="key"))[0].people.tolist() == [0, 0, 1, 2, 3, 3, 4]
