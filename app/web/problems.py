@@ -4,12 +4,13 @@ import logging
 import re
 from collections.abc import Sequence
 from http import HTTPStatus
+from typing import Annotated
 from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse, Response
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, WithJsonSchema
 from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
 
@@ -35,7 +36,10 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str
-    errors: list[FieldFault] = Field(default=[], description="The faulty fields, if the request has any.")
+    # This schema is copied into each route of the OpenAPI document, where a reference would lead nowhere.
+    errors: list[Annotated[FieldFault, WithJsonSchema(FieldFault.model_json_schema())]] = Field(
+        default=[], description="The faulty fields, if the request has any."
+    )
 
 
 def problem(status: int, detail: str, errors: Sequence[FieldFault] = ()) -> Response:

@@ -165,3 +165,9 @@ def test_schemathesis_finds_no_server_error(local, monkeypatch):
 
     for operation in sorted(operations, key=lambda operation: operation.method.upper() == "DELETE"):
         fuzz(operation)
+
+
+def test_every_reference_in_the_openapi_document_leads_to_a_schema(local):
+    reply = local.client.get("/api/v1/openapi.json")
+    schemas = {f"#/components/schemas/{name}" for name in reply.json()["components"]["schemas"]}
+    assert set() < set(re.findall(r'"\$ref":"([^"]*)"', reply.text)) <= schemas
