@@ -13,6 +13,7 @@ from webbamt.core.data.fakes import Fakes
 from webbamt.core.data.people import entity_columns
 from webbamt.core.data.schema import Schema
 from webbamt.core.data.table import Table
+from webbamt.core.io.reading.people.keys import names_people
 from webbamt.core.io.reading.profile import Profile
 from webbamt.core.network import Network
 
@@ -43,6 +44,7 @@ def plan(profile: Profile, schema: Schema, options: LearnOptions, graph_from: Gr
     for name in entity_columns(options) or ():
         if name not in names:
             raise unknown_name("column", name, names)
+    options = _with_counted_people(profile, options)
     planned = _with_graph(schema, options, *graph_from) if graph_from else Plan(options)
     learning.validate(schema, planned.options)
     notes = [*profile.questions(options), *planned.notes]
@@ -64,6 +66,16 @@ def with_plan(network: Network, planned: Plan) -> Network:
         columns=tuple(planned.columns),
         fakes=planned.fakes.model_copy(update={"columns": left_out}) if left_out else Fakes(),
     )
+
+
+def _with_counted_people(profile: Profile, options: LearnOptions) -> LearnOptions:
+    """Beside a person's key, a count says how many rows they have, and not how many people are like them."""
+    if not options.weights or options.entity is not None or profile.entity:
+        return options
+    for column in profile.columns:
+        if column.identifier and names_people(column.name, column.identifier):
+            return options.model_copy(update={"entity": column.name})
+    return options
 
 
 def _with_graph(schema: Schema, options: LearnOptions, arcs: Arcs, use: GraphUse) -> Plan:

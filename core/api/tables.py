@@ -84,7 +84,7 @@ def impute(network: Network, upload: Matched, progress: Progress = silent) -> Ou
     fillings = {}
     for node, (column, name) in enumerate(zip(network.schema, upload.present, strict=True)):
         blank = _blanks(upload, node) & (cells[node] != column.absent)
-        if name and blank.any():
+        if name and blank.any() and not column.withheld:
             fillings[name] = Filling(column, blank, cells[node, blank], upload.examples[node])
     filled = [(filling.column.name, np.flatnonzero(filling.blank)) for filling in fillings.values()]
     added = {

@@ -20,25 +20,24 @@ _RIDGE = 1e-3
 
 
 class Clustering(NamedTuple):
-    """What repeated people do to a table's evidence. Without any, every entry is 1."""
+    """What repeated people do to a table's evidence."""
 
-    design_effects: Floats
-    """[column, column]: how many rows tell as much about a pair's dependence as one independent row."""
+    sizes: Floats
+    """[person]: their rows."""
+    correlations: Floats
+    """[column, column]: the product of the two intraclass correlations."""
     worths: Floats
     """[column]: see `row_worth`."""
 
     @classmethod
     def of(cls, table: Table) -> Self:
-        """The design effect of a slope is 1 + (m - 1) ρx ρy, for people of m rows (Scott and Holt 1982).
-
-        A person's own level can hide behind a column's causes, so ρ is the greater of the column's and that
-        of its residuals.
-        """
+        """A person's own level can hide behind a column's causes, so one column of a pair may enter with the
+        correlation of its residuals, if that is greater."""
         size = len(table.schema)
         if table.headcount == table.rows:
-            return cls(np.ones((size, size)), np.ones(size))
-        totals = np.bincount(table.people, table.weights / min(table.weights.max(), 1))
-        each = max(float(totals @ totals / totals.sum()), 1)
+            return cls(np.ones(table.people.max() + 1), np.zeros((size, size)), np.ones(size))
+        sizes = np.bincount(table.people, table.weights / min(table.weights.max(), 1)).astype(np.float64)
+        each = _typical(sizes)
         rate = min(_ROWS_EACH / each, 1)
         some = table.take(
             (unit_uniforms(table.origins, 1) < rate)
@@ -48,7 +47,25 @@ class Clustering(NamedTuple):
         own = np.array([intraclass_correlation(block, people) for block in blocks])
         residuals = np.split(_residuals(np.vstack(blocks), people), np.cumsum([*map(len, blocks)])[:-1])
         both = np.maximum(own, [intraclass_correlation(block, people) for block in residuals])
-        return cls(1 + (each - 1) * np.outer(both, both), 1 - own * (1 - table.headcount / table.rows))
+        products = np.outer(own, both)
+        return cls(sizes, np.maximum(products, products.T), 1 - own * (1 - table.headcount / table.rows))
+
+    @property
+    def design_effects(self) -> Floats:
+        """[column, column]: the rows that tell as much about a pair as one independent row does.
+
+        It is 1 + (m - 1) ρx ρy, for people of m rows (Scott and Holt 1982).
+        """
+        return 1 + (_typical(self.sizes) - 1) * self.correlations
+
+    def discounted(self, table: Table, correlation: float) -> Table:
+        """With each person's weight divided by their own design effect, as in generalised least squares."""
+        return table.reweighted(table.weights / (1 + (self.sizes[table.people] - 1).clip(0) * correlation))
+
+
+def _typical(sizes: Floats) -> float:
+    """The rows of the person whom a random row belongs to."""
+    return max(float(sizes @ sizes / sizes.sum()), 1)
 
 
 def row_worth(column: Column, cells: Floats, people: Ints) -> float:

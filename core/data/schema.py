@@ -85,13 +85,20 @@ class Column(Plain):
         """The number of states; 0 for a number."""
         return len(self.states)
 
+    @property
+    def withheld(self) -> bool:
+        """Whether every value was too rare to show."""
+        return {*self.states} - {NOT_APPLICABLE} == {OTHER}
+
     def code(self, state: str) -> int:
         try:
             return self.states.index(state)
         except ValueError:
             listed = ", ".join(map(repr, self.states[:50])) + (" and more" if self.size > 50 else "")
             message = f"{self.name!r} has no state {shortened(state)!r}. Its states are {listed}."
-            raise InputError(message) from None
+            raise InputError(
+                message + f" A rare label is among {OTHER!r}." * (OTHER in self.states)
+            ) from None
 
 
 Schema: TypeAlias = tuple[Column, ...]

@@ -59,6 +59,8 @@ class LearningReport(Plain):
     notes: tuple[str, ...] = ()
     suspect_shares: dict[str, tuple[_Minority, _Minority]] = {}
     """Of a column's numbers, the low and the high outliers that were learned from, but are no rare class."""
+    collapsed: tuple[str, ...] = ()
+    """The nodes that have one state only because their others were too rare to show."""
     dtypes: dict[str, StoredDtype] = {}
     """By node or identifier, if the table was a DataFrame."""
     columns: tuple[str, ...] = ()

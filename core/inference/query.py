@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from webbamt.core.base.wording import listed
 from webbamt.core.graph.dag import ancestors
 from webbamt.core.inference.engines import infer
 from webbamt.core.inference.evidence import RULED_OUT, Evidence
@@ -41,7 +42,11 @@ def answer(network: Network, question: Question) -> Answer:
         marginals={schema[node].name: marginal for node, marginal in marginals.items()},
         ranges={schema[node].name: spread for node, spread in plausible.by_node.items()},
         unsettled_arcs=plausible.arcs,
-        notes=(*plausible.notes, *_notes(evidence, posterior.log_evidence, sampled)),
+        notes=(
+            *plausible.notes,
+            *_notes(evidence, posterior.log_evidence, sampled),
+            *_collapsed(network, targets),
+        ),
     )
 
 
@@ -70,3 +75,12 @@ def _notes(evidence: Evidence, log_evidence: float, sampled: Sequence[Posterior]
         yield note
     if any(posterior.effective_error > ROUGH for posterior in sampled):
         yield "This answer is rough: the evidence is hard to sample from. See its sampling noise."
+
+
+def _collapsed(network: Network, targets: Sequence[int]) -> Iterator[str]:
+    asked = (network.schema[node].name for node in targets)
+    if names := [name for name in asked if name in network.learning_report.collapsed]:
+        yield (
+            f"The state of {listed(names)} is not certain: its other labels were too rare to show. To ask "
+            "about them, learn with a `min_count` of 1."
+        )

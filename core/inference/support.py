@@ -91,7 +91,10 @@ def _rarest(network: Network, events: Sequence[_Event], rows: int) -> tuple[list
     least = gammaincinv(1, _CONFIDENCE) * rows / (draws + batches * _BATCH)  # The bound if no draw hits.
     unit = math.ceil(least)  # Of a large table, one row is a smaller share than the draws can show.
     independent = np.outer(counts.diagonal(), counts.diagonal()) * rows / draws**2
-    pairs = (nodes[:, None] < nodes) & (independent >= _MIN_INDEPENDENT * unit)
+    # Two labels that are parents of one node pick a row of its table, which needs rows of its own.
+    labels = [node if network.schema[node].categorical else -1 for node in nodes.tolist()]
+    members = np.array([np.isin(labels, parents) for parents in network.graph])
+    pairs = (nodes[:, None] < nodes) & ((independent >= _MIN_INDEPENDENT * unit) | (members.T @ members))
     first, second = np.nonzero(pairs | np.eye(len(events), dtype=bool))
     smoothed = np.minimum(_MAX_LIFT * independent[first, second], _MAX_ROWS)
     limits = np.maximum(max(unit, _FEW), smoothed * (first != second))

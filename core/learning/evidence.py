@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from webbamt.core.base.arrays import Floats
+from webbamt.core.data.intraclass import Clustering
 from webbamt.core.data.table import Table
 from webbamt.core.graph.dag import Graph, arcs
 from webbamt.core.learning.knowledge import Knowledge
@@ -29,15 +30,15 @@ class Evidence(NamedTuple):
 
 
 def evidence_by_person(
-    table: Table, knowledge: Knowledge, design_effects: Floats, search: Callable[[Table, Knowledge], Graph]
+    table: Table, knowledge: Knowledge, clustering: Clustering, search: Callable[[Table, Knowledge], Graph]
 ) -> Evidence:
     """Hidden variables keep the graph of their EM, and so only its confidence is discounted."""
-    permitted = knowledge.constraints.permitted
+    permitted, design_effects = knowledge.constraints.permitted, clustering.design_effects
     waiting = permitted | permitted.T
     while waiting.any() and design_effects.max() > 1 and not knowledge.hidden:
         rung = waiting & (design_effects > design_effects[waiting].max() / _RUNG)
         discount, waiting = float(np.median(design_effects[rung])), waiting & ~rung
-        discounted = table.reweighted(table.weights / discount)
+        discounted = clustering.discounted(table, float(np.median(clustering.correlations[rung])))
         if not waiting.any():
             return Evidence(discounted, knowledge, np.maximum(design_effects / discount, 1))
         constraints = knowledge.constraints

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-import numpy as np
-
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.base.progress import Progress, portion, silent
@@ -94,7 +92,7 @@ def _learn(prepared: Prepared, options: LearnOptions, progress: Progress, timing
         relations = Relations.of(completed, knowledge.arrange(prepared.true), options)
         clustering, pattern, part = Clustering.of(table), None, portion(progress, 0, 0.6)
         rows, restricted, design_effects = evidence_by_person(
-            completed, knowledge, clustering.design_effects, lambda t, k: choose_arcs(t, k, relations).graph
+            completed, knowledge, clustering, lambda t, k: choose_arcs(t, k, relations).graph
         )
         found = run.network.graph if run and rows is completed else None
         if options.search == "pc":
@@ -129,6 +127,7 @@ def _learn(prepared: Prepared, options: LearnOptions, progress: Progress, timing
         em=em,
         notes=(*notes, *suppressing),
         suspect_shares=prepared.suspect_shares,
+        collapsed=prepared.collapsed,
     )
     return replace(network, missingness=missingness, learning_report=report)
 
@@ -148,7 +147,7 @@ def resampled_graphs(
     places = positions(knowledge.schema, [column.name for column in network.schema])
     network = network.ordered([column.name for column in prepared.table.schema])
     table = knowledge.arrange(_discounted(prepared.table, guess_weight(prepared.table, knowledge.columns)))
-    design_effects = Clustering.of(table).design_effects
+    clustering = Clustering.of(table)
     if table.missing.any():
         table = e_step(network, table, knowledge.options.seed, FINAL_COMPLETIONS).table
     relations = Relations.of(table, knowledge.arrange(prepared.true), knowledge.options)
@@ -159,7 +158,7 @@ def resampled_graphs(
 
     def search(number: int) -> Graph:
         rows = resample_rows(table, knowledge.options.seed, number)
-        graph = choose(*evidence_by_person(rows, knowledge, design_effects, choose)[:2])
+        graph = choose(*evidence_by_person(rows, knowledge, clustering, choose)[:2])
         return tuple(tuple(sorted(map(places.index, graph[node]))) for node in places)
 
     return list(map_with_progress(numbers, search, "Resampling the rows", progress).values())

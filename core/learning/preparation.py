@@ -52,6 +52,11 @@ class Prepared(NamedTuple):
         return replace(self.table, cells=np.where(self.blank, np.nan, np.nan_to_num(self.table.cells)))
 
     @property
+    def collapsed(self) -> tuple[str, ...]:
+        pairs = zip(self.table.schema, self.altered, strict=True)
+        return tuple(column.name for column, altered in pairs if column.size == 1 and altered.any())
+
+    @property
     def true(self) -> Table:
         """With the altered cells blank too."""
         if not self.altered.any():

@@ -14,6 +14,7 @@ from webbamt.core.data.schema import Column, Schema
 from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Mixture
 from webbamt.core.distributions.scale import Scale
+from webbamt.core.nodes.backoff import additive_levels, can_back_off, places_among_all, shared_rows
 from webbamt.core.nodes.base import Conditional
 
 SHOWN_ROWS = 500
@@ -56,11 +57,35 @@ class Gaussian(Conditional):
     def suppressed(self, family: Table, min_count: int) -> Self:
         if len(kept := self.configurations.shared(family, min_count)) == self.configurations.count:
             return self
+        if can_back_off(self.configurations, kept, self.coefficients.shape[1] + 1):
+            return self._backed_off(family, kept)
         rows = np.append(kept if len(kept) else -1, -1)
         return type(self)(
             configurations=self.configurations.only(kept),
             coefficients=self.coefficients[rows],
             sds=self.sds[rows],
+            scale=self.scale,
+        )
+
+    def _backed_off(self, family: Table, shared: Ints) -> Self:
+        """Other configurations get the mean slopes, an additive level, and the spread that those leave."""
+        rows, index = shared_rows(family, self.configurations, shared)
+        totals = np.bincount(index, rows.weights).astype(np.float64)
+        slopes = totals @ self.coefficients[shared, 1:] / rows.total
+        rest = rows.cells[0] - slopes @ rows.cells[1 + self.numeric]
+        levels = np.bincount(index, rows.weights * rest) / totals
+        intercepts, missed = additive_levels(self.configurations, shared, levels, totals)
+        sd = np.sqrt(rows.weights @ (rest - levels[index]) ** 2 / rows.total + missed)
+        coefficients = np.column_stack([intercepts, np.tile(slopes, (len(intercepts), 1))])
+        sds, places = (
+            np.full(len(intercepts), max(sd, self.sds[shared].max())),
+            places_among_all(self.configurations, shared),
+        )
+        coefficients[places], sds[places] = self.coefficients[shared], self.sds[shared]
+        return type(self)(
+            configurations=Configurations(sizes=self.configurations.sizes),
+            coefficients=np.vstack([coefficients, self.coefficients[-1]]),
+            sds=np.append(sds, self.sds[-1]),
             scale=self.scale,
         )
 

@@ -14,7 +14,9 @@ from webbamt.core.data.schema import Column, Schema
 from webbamt.core.data.table import Table
 from webbamt.core.distributions.prediction import Categorical
 from webbamt.core.distributions.sparse import SparseCells, SparseMatrix, SparsePrediction
+from webbamt.core.nodes.backoff import can_back_off, merged, places_among_all, shared_rows
 from webbamt.core.nodes.base import Conditional
+from webbamt.core.nodes.logit import Logit
 
 PAGE_ROWS, PAGE_CELLS = 2000, 100_000
 """The most configurations, and probabilities, in one description."""
@@ -87,6 +89,12 @@ class Tabular(Conditional):
     def suppressed(self, family: Table, min_count: int) -> Self:
         if len(kept := self.configurations.shared(family, min_count)) == self.configurations.count:
             return self
+        if can_back_off(self.configurations, kept, len(self.pooled)):
+            everything = Configurations(sizes=self.configurations.sizes)
+            additive = Logit.fit(merged(*shared_rows(family, self.configurations, kept)), LearnOptions())
+            rows = additive.predict(everything.states.T.astype(np.float64, order="C")).probabilities.copy()
+            rows[places_among_all(self.configurations, kept)] = self.probabilities[kept]
+            return type(self)(configurations=everything, probabilities=rows, pooled=self.pooled)
         entries: Floats | SparseCells = self.pooled[None]
         if len(kept):
             sparse = isinstance(self.entries, SparseCells) and self.entries

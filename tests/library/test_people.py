@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import webbamt
-from webbamt.sklearn import NetworkClassifier
+from webbamt.sklearn import NetworkClassifier, NetworkImputer
 
 
 def traits(random, count):
@@ -141,3 +141,20 @@ def test_a_classifier_keeps_a_rare_class_at_its_share():
     model = NetworkClassifier().fit(x, y)
     assert model.predict_proba(x)[:, 2] == pytest.approx(0.02)
     assert model.score(x, y) > 0.9
+
+
+def test_counts_beside_a_key_are_rows_and_not_people(tmp_path):
+    random = np.random.default_rng(0)
+    people = traits(random, 120).assign(
+        patient_id=[f"P{n:04}" for n in range(120)], visits=random.integers(3, 20, 120)
+    )
+    _, sample, text = published(people, tmp_path, weights="visits")
+    assert not np.isin(people.salary, numbers_in(text)).any()
+    assert sample.salary.isin(people.salary).mean() < 0.002
+
+
+def test_a_number_that_two_people_have_is_not_filled():
+    x = np.random.default_rng(0).normal(size=(60, 3))
+    x[2:, 2], x[5, 0] = np.nan, np.nan
+    filled = NetworkImputer().fit_transform(x)
+    assert np.array_equal(np.isnan(filled), np.isnan(x) & [False, False, True])

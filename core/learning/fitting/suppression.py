@@ -27,6 +27,6 @@ def suppress(
         return network, []
     return replace(network, conditionals=models), [
         f"Where fewer than {min_count:,} people share a combination of the parents' states, {listed(names)} "
-        f"{'follows its' if len(names) == 1 else 'follow their'} overall distribution. To learn from those "
+        f"{'is' if len(names) == 1 else 'are'} guessed from the other combinations. To learn from those "
         "people too, set `min_count` to 1."
     ]

@@ -9,6 +9,7 @@ from tests.support.tables import arc_names, drawn, label, number, table
 from webbamt.core.base.options import LearnOptions
 from webbamt.core.data.people import with_people
 from webbamt.core.data.schema import OTHER
+from webbamt.core.inference import Question, answer
 from webbamt.core.io.model_file import dumps, loads
 from webbamt.core.learning import learn
 from webbamt.core.nodes import TrainingRows
@@ -90,26 +91,61 @@ def test_repeated_rows_let_no_model_learn_more_by_heart(model):
     assert overfit(20) < overfit(1) + 0.2
 
 
-@pytest.mark.parametrize("model", ["table", "gaussian", "mixture", "hurdle"])
-def test_a_combination_of_two_people_follows_the_overall_distribution(model):
+def customers(model, odd):
+    """Spending adds up over plan and region. Two people have the last of both, and spend `odd` 40 times."""
     random = np.random.default_rng(0)
-    a = np.r_[random.integers(2, size=300), [1] * 40]
-    b = np.r_[np.where(a[:300], 0, random.integers(2, size=300)), [1] * 40]
-    y = np.r_[random.integers(2, size=300) * 6 + random.normal(size=300), [3.0] * 40]
-    child = (label("y"), np.abs(y - 3) < 2) if model == "table" else (number("y"), y)
+    cells = np.array([pair for pair in random.integers(3, size=(600, 2)) if pair.sum() < 4] + [[2, 2]] * 40).T
+    y = np.r_[(10 * cells[0] + 3 * cells[1])[:-40] + random.normal(size=cells.shape[1] - 40), [odd] * 40]
+    child = (label("y"), y > 18) if model == "table" else (number("y"), y)
     if model == "hurdle":
-        child = (number("y", absent=-20), np.where(y > 6, -20, y))
-    rows = replace(table(child, (label("a"), a), (label("b"), b)), people=np.r_[:300, [300, 301] * 20])
+        child = (number("y", absent=-20), np.where(np.arange(len(y)) < 100, -20, y))
+    rows = table(child, (label("plan", 3), cells[0]), (label("region", 3), cells[1]))
     settings = {"continuous": "mixture" if model == "mixture" else "gaussian", "search": "none"}
-    settings["constraints"] = {"required": [["a", "y"], ["b", "y"]]}
-    chances = [
-        loads(dumps(learn(rows, LearnOptions(**settings, min_count=least))))
-        .conditionals[0]
-        .log_probability(rows.cells[:, -1:].copy())[0]
-        for least in (3, 1)
-    ]
-    assert chances[0] < -1 < -0.8 < chances[1]
-    assert "'y' follows its overall" in learn(rows, LearnOptions(**settings)).learning_report.notes[-1]
+    settings["constraints"] = {"required": [["plan", "y"], ["region", "y"]]}
+    people = np.r_[: len(y) - 40, [1000, 1001] * 20]
+    return loads(dumps(learn(replace(rows, people=people), LearnOptions(**settings))))
+
+
+@pytest.mark.parametrize("model", ["table", "gaussian", "mixture", "hurdle"])
+def test_a_combination_of_two_people_is_guessed_from_the_others(model):
+    question = Question(evidence={"plan": "s2", "region": "s2"}, targets=["y"])
+    for odd in (5, 22):
+        network = customers(model, odd)
+        found = answer(network, question).marginals["y"]
+        if model == "table":
+            assert found.probabilities["s1"] > 0.9
+        else:
+            assert (found.mean, found.sd) == pytest.approx((26, 1.1), abs=0.5)
+        assert "'y' is guessed" in network.learning_report.notes[-1]
+
+
+def test_an_answer_says_when_its_parents_states_hardly_meet():
+    random = np.random.default_rng(0)
+    plan, region = random.random((2, 1000)) < 0.03
+    rows = table(
+        (label("plan"), plan),
+        (label("region"), region),
+        (number("y"), 9 * plan + 5 * region + random.normal(size=1000)),
+    )
+    network = learn(rows, LearnOptions())
+    assert "row is like this" in answer(network, Question(evidence={"plan": "s1", "region": "s1"})).notes[0]
+    assert not answer(network, Question(evidence={"plan": "s1", "region": "s0"})).notes
+
+
+def test_an_outcome_of_two_events_is_not_called_certain():
+    network = learn(table((label("died"), np.arange(500) < 2), (number("x"), range(500))), LearnOptions())
+    assert "'died' is not certain" in answer(loads(dumps(network)), Question()).notes[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_people_of_many_rows_hide_no_arc(seed):
+    rows = panel(seed, 120, 80)
+    rows = rows.take((np.arange(rows.rows) % 80 < 2) | (rows.people < 10))
+    noise = np.random.default_rng(seed).normal(size=rows.rows)
+    rows = replace(
+        rows, cells=np.vstack([rows.cells[:-1], rows.cells[-1] + 0.3 * rows.cells[-2] + 0.1 * noise])
+    )
+    assert len(pairs(learn(rows, LearnOptions())) ^ TRUE_PAIRS) <= 1
 
 
 def test_a_sparse_table_loses_just_its_rare_configurations():

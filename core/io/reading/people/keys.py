@@ -43,7 +43,7 @@ def personal_key(table: Table, identifiers: Mapping[str, Identifier]) -> tuple[s
     Different people share a name, so names come last. Of the others, the one with the fewest values errs on
     the safe side.
     """
-    keys: list[tuple[str, ...]] = [(name,) for name, kind in identifiers.items() if _is_personal(name, kind)]
+    keys: list[tuple[str, ...]] = [(name,) for name, kind in identifiers.items() if names_people(name, kind)]
     parts = {
         name: kind for name, kind in identifiers.items() if kind.endswith("_name") and not is_staff(name)
     }
@@ -74,7 +74,7 @@ def steady(table: Table, groups: Ints, names: Collection[str]) -> Iterator[bool]
             yield bool(2 * within <= among + _SLIPS)
 
 
-def _is_personal(name: str, kind: Identifier) -> bool:
+def names_people(name: str, kind: Identifier) -> bool:
     said = set(senses(name))
     if is_staff(name) or kind.endswith("_name") or "thing" in said:
         return False
