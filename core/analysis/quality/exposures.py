@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from webbamt.core.analysis.quality.coding import present
+from webbamt.core.analysis.quality.resolution import resolution
 from webbamt.core.analysis.quality.results import ExposureKind
 from webbamt.core.base.arrays import Floats
 from webbamt.core.base.compute import parallel_map
@@ -90,7 +91,7 @@ def _floats(data: Any) -> Iterator[float]:
 def chance_of_matches(stored: Floats, held: Held, step: float, min_count: int) -> float:
     """The p-value of the `stored` numbers that equal a value of fewer than `min_count` people.
 
-    A number meets a value by chance as often as values are dense around it, at its own precision. For each
+    A number meets a value by chance as often as values are dense around it, at their resolution. For each
     match, those that are at least as unlikely have about a Poisson count, and the least tail is given.
     """
     from scipy.stats import poisson
@@ -108,17 +109,10 @@ def chance_of_matches(stored: Floats, held: Held, step: float, min_count: int) -
     )
     neighbours = min(_NEIGHBOURS, len(held.values) - 1)
     reach = np.sort(np.where(gaps > 0, gaps, np.inf), axis=1)[:, neighbours - 1]
-    chances = np.minimum(np.maximum(_precision(stored), step) * neighbours / reach, 1)
+    chances = np.minimum(resolution(held.values, stored, step) * neighbours / reach, 1)
     order = np.lexsort((matched, chances))
     counts, expected = matched[order].cumsum(), chances[order].cumsum()
     return float(poisson.sf(counts - 1, expected)[matched[order]].min())
-
-
-def _precision(numbers: Floats) -> Floats:
-    """The greatest power of ten that divides each: 100 for 2,500. A round number is easily met by chance."""
-    texts = (np.format_float_scientific(number, trim="-").lstrip("-").partition("e") for number in numbers)
-    powers = [int(exponent) - len(digits.partition(".")[2]) for digits, _, exponent in texts]
-    return np.where(numbers == 0, np.inf, 10.0 ** np.array(powers))
 
 
 def _returning_extremes(network: Network, numbers: dict[str, Held], min_count: int, seed: int) -> list[str]:

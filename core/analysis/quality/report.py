@@ -13,6 +13,7 @@ from webbamt.core.analysis.quality.columns import associations, column_fits
 from webbamt.core.analysis.quality.exposures import find_exposures
 from webbamt.core.analysis.quality.halves import headcount, part_of, split, unweighted
 from webbamt.core.analysis.quality.ranking import batch_means, rows_digest
+from webbamt.core.analysis.quality.repeats import DRAWN_ROWS, repeated_columns
 from webbamt.core.analysis.quality.results import Associations, Likelihood, Quality, Report
 from webbamt.core.analysis.quality.risks import attack_outcomes
 from webbamt.core.analysis.quality.rows import (
@@ -96,6 +97,8 @@ def quality_report(
         release_rows=release_rows,
         min_count=min_count,
         possible_entity=possible_entity,
+        repeated=repeated_columns(attacker.table, main(DRAWN_ROWS)),
+        people_given=options.entity is not None,
     )
 
     notes = _notes(round(weighted.total), held_out) + weighing

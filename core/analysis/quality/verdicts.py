@@ -25,6 +25,8 @@ REALISTIC, UNREALISTIC = 0.65, 0.8
 REPEATING = 0.4
 """An honest network, having seen the real rows, falls a little below 0.5. A copier falls below this."""
 
+_WHOSE = "Not shown to be safe until it is known whose rows they are"
+_SAY_WHOSE = "Someone who knows the table must say whose rows they are, with the option `entity`."
 _LEVELS: dict[SafetyLevel, str] = {"safe": "Low", "unsafe": "Too high", "unclear": "Unsure"}
 _ATTACKS: dict[AttackName, tuple[str, str]] = {
     "copies": ("Copied rows", "{rate} of synthetic rows equal a real row that {few} have"),
@@ -100,8 +102,13 @@ def safety(
     release_rows: int,
     min_count: int,
     possible_entity: Sequence[str] = (),
+    repeated: Sequence[str] = (),
+    people_given: bool = False,
 ) -> Safety:
-    """`rows` are those of the table, and `learned_rows` the network's, if it was learned from another."""
+    """`rows` are those of the table, and `learned_rows` the network's, if it was learned from another.
+
+    Samples repeat precise values of the columns `repeated`, which is a doubt unless the people were given.
+    """
     few = f"fewer than {min_count} people"
     risks = tuple(_risk(outcome, few, people >= MIN_PEOPLE) for outcome in outcomes)
     exposures = tuple(
@@ -114,18 +121,31 @@ def safety(
         for kind, columns in exposed.items()
     )
     level, headline, text = _overall(risks, exposures, people, few)
-    if level != "unsafe" and learned_rows is not None:
+    repeats = (
+        f"Samples repeat exact real values of {listed(repeated, 10)}, far more often than such precise "
+        "values would meet by chance."
+    )
+    if level != "unsafe" and repeated and not people_given:
+        level, headline = "unclear", _WHOSE
+        text = (
+            f"{repeats} The rows that share such a value were judged as different people's, but may be one "
+            f"person's. If so, the samples publish that person. If the values are a price list or the like, "
+            f"they do not. {_SAY_WHOSE}"
+        )
+    elif level != "unsafe" and learned_rows is not None:
         level, headline = "unclear", "Not judged against its own table"
         text = (
             f"The network was learned from {learned_rows:,} rows, and this table has {rows:,}. No leak was "
             "found, but people who are not in the table were not looked for."
         )
     elif level != "unsafe" and possible_entity:
-        level, headline = "unclear", "Say whose rows they are"
+        level, headline = "unclear", _WHOSE
         text = (
             f"Rows with the same {listed(possible_entity)} may be one person's, and were judged as different "
-            "people's. No leak was found that way. Set `entity` to say whose rows they are."
+            f"people's. No leak was found that way, which shows nothing if people do repeat. {_SAY_WHOSE}"
         )
+    if repeated and people_given and level != "unsafe":
+        text += f" {repeats} That is harmless only if `entity` is right that different people share them."
     whose = (
         "Each row is taken to be another person's"
         if people == rows

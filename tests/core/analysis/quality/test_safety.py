@@ -117,7 +117,7 @@ def test_repeated_people_who_are_judged_as_strangers_are_never_safe():
     people = staff(300).assign(customer_id=[f"C{number:04}" for number in range(300)])
     table = people.loc[people.index.repeat(3)]
     network = webbamt.learn(table, continuous="gaussian", entity=[])
-    assert network.report(table).safety.headline == "Say whose rows they are"
+    assert "whose rows they are" in network.report(table).safety.headline
     assert network.report(table, entity="customer_id").safety.people == 300
 
 
@@ -140,6 +140,23 @@ def test_stored_values_are_told_from_chance_matches():
     assert max(chance(2, 20), chance(4, 3)) < 1e-6
 
 
+@pytest.mark.parametrize("unit", [0.01, 0.0254, 1 / 60])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_mean_that_lands_on_a_value_of_a_grid_is_chance(unit, dtype):
+    random = np.random.default_rng(0)
+    for _ in range(10):
+        cells = np.sort(random.normal(800, 150, 450).round() * unit).astype(dtype).astype(float)
+        values, people = np.unique(cells, return_counts=True)
+        means = cells.reshape(-1, 3).mean(axis=1)
+        assert chance_of_matches(means, Held(values, people * 1.0), 0, 3) > 0.001
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_two_stored_values_of_an_unrounded_column_are_found(dtype):
+    values = np.unique(np.random.default_rng(0).normal(8, 2, 400).astype(dtype)).astype(float)
+    assert chance_of_matches(values[[5, 200]], Held(values, np.ones(400)), 0, 3) < 1e-6
+
+
 def test_labels_are_matched_by_name_and_the_rest_are_other():
     column = Column(name="a", kind="categorical", states=("x", "y", "z"))
     table = Table.of((column,), np.array([[0, 1, 2, np.nan]]))
@@ -156,6 +173,8 @@ def test_labels_are_matched_by_name_and_the_rest_are_other():
         ({"people": 60}, "unclear", "only 60 people"),
         ({"learned_rows": 900}, "unclear", "learned from 900 rows"),
         ({"possible_entity": ["model"]}, "unclear", "'model' may be one person's"),
+        ({"repeated": ["price"]}, "unclear", "exact real values of 'price'"),
+        ({"repeated": ["price"], "people_given": True}, "safe", "only if `entity` is right"),
     ],
 )
 def test_nothing_is_called_safe_on_doubtful_grounds(changes, level, said):
