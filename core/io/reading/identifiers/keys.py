@@ -7,7 +7,7 @@ import numpy as np
 
 from webbamt.core.base.arrays import Floats
 from webbamt.core.io.reading.identifiers.candidate import FEW, Candidate
-from webbamt.core.io.reading.identifiers.vocabulary import senses
+from webbamt.core.io.reading.identifiers.vocabulary import senses, words_of
 from webbamt.core.io.reading.labels import POOL_ABOVE
 from webbamt.core.io.reading.names import is_id, name_key
 
@@ -28,8 +28,8 @@ def is_key(column: Candidate) -> bool:
     said = set(column.senses)
     personal = bool(said & {"person", "case"}) and said <= {"person", "case", "key", "serial"}
     if is_id(column.entries.name):
-        # Alone, `key` is also that of a song.
-        alone = said == {"key"} and name_key(column.entries.name) != "key"
+        # Alone, `key` is also that of a song, and `pid` the party that a voter identifies with.
+        alone = said == {"key"} and words_of(column.entries.name) not in (["key"], ["pid"])
         if column.size > (1 if personal or alone else POOL_ABOVE) or column.size == column.rows > 1:
             return True
     if column.ordinary:

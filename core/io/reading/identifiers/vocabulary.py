@@ -35,7 +35,8 @@ _WORDS: dict[Sense, str] = {
     "key": """id kunden-id kunden-nr kunden-nummer patienten-id patienten-nr patienten-nummer mitglieds-nr
         mitglieds-nummer uuid guid key mrn uid personalnummer personalnr identifier identifiant identificador
         identificativo kennung user-name screen-name login-name customer-code client-code patient-code
-        employee-code member-code hhid patid caseid respid идентификатор ид ~编号""",
+        employee-code member-code hhid pid pidp pat-id pat-no pat-nr pt-id pt-no ppt-id usubjid
+        caseid respid идентификатор ид ~编号""",
     "name": """full-name kunden-name patienten-name nom-complet nombre-completo nome-completo nominativo
         ονοματεπωνυμο фио піб ~姓名 ~氏名 ~성명""",
     "label": """name names nom nombre nombres nome naam namn navn nimi nazwa nev nume isim ad adi ονομα ~名前
@@ -53,7 +54,8 @@ _WORDS: dict[Sense, str] = {
         klient pacjent pacjenta klienta pracownik lekarz musteri hasta клиент клиента пациент пациента
         сотрудник сотрудника пользователь врач менеджер студент 客户 顧客 患者 用户 员工 社員 担当者 고객
         환자""",
-    "case": "subject subj individual",  # Numbered, they are people. Named, they may be taught at school.
+    # Numbered, they are people. Named, they may be taught at school.
+    "case": "subject subj individual indiv pat",
     "record": "order invoice transaction ticket session",
     "serial": "no nr num number nummer numero nro ref reference номер 番号 번호",
     "thing": """city town hometown village county country nation state province region district borough place

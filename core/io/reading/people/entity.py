@@ -1,6 +1,6 @@
 """Whose rows they are: by a key, by columns that stay constant together, or by repeated rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,21 +12,28 @@ from webbamt.core.data.people import group_rows, renumbered
 from webbamt.core.data.schema import Identifier
 from webbamt.core.data.table import Table
 from webbamt.core.io.reading.identifiers.vocabulary import senses
-from webbamt.core.io.reading.people.keys import could_be_people, personal_key, steady
+from webbamt.core.io.reading.people.keys import (
+    FEW,
+    FEW_REPEATS,
+    SAME_PEOPLE,
+    could_be_people,
+    personal_key,
+    steady,
+)
 from webbamt.core.io.reading.people.linkage import Linkage, Records
-from webbamt.core.io.reading.people.words import is_impersonal, is_personal, is_staff
+from webbamt.core.io.reading.people.pairs import compared_cells
+from webbamt.core.io.reading.people.unkeyed import attributes, with_unkeyed
+from webbamt.core.io.reading.people.words import is_impersonal, is_lifelong, is_personal, is_staff
 from webbamt.core.io.reading.profile import Entity
 
 _MAX_ROWS, _MAX_CELLS = 10_000, 400_000
 """Of the sample in which columns are compared. It holds hundreds of pairs even of a million rows in fives."""
-_FEW = 20
-"""Fewer groups with labels of their own are more often products or places than people."""
 _SHARED = 30
-"""So are groups with this many rows on average."""
-_FEW_REPEATS, _MANY_REPEATS = 1.3, 3
-"""The rows that an average group needs, and those that it needs if little else speaks for it."""
+"""Groups with this many rows on average are more often products or places than people."""
+_MANY_REPEATS = 3
+"""The rows that an average group needs if little else speaks for it."""
 _STRIKING = 3
-"""Short of that, up to so many groups count, if they are over twice as large as all others."""
+"""Where rows hardly repeat, up to so many groups count, if they are over twice as large as all others."""
 _MAX_SHARE = 0.2
 """More of the rows than this are one person's only if a key or the columns' names say so."""
 _UNEVEN = 2
@@ -53,26 +60,57 @@ class _Candidate(NamedTuple):
     def headcount(self) -> int:
         return int(self.people.max()) + 1
 
+    @property
+    def hardly_repeats(self) -> bool:
+        return len(self.people) < FEW_REPEATS * self.headcount
+
 
 def find_people(table: Table, identifiers: Mapping[str, Identifier]) -> tuple[Table, Entity | None]:
     """The table with the person of each row, and what to tell the user if some have several."""
     if table.rows < 2:
         return table, None
-    if key := personal_key(table, identifiers):
-        found = [_Candidate(key, key, group_rows(table, key))]
-    else:
-        found = [*_other_keys(table, identifiers), *_linked(table)]
-    repeated = [
-        candidate
-        for candidate in found
-        if candidate.headcount < table.rows and could_be_people(table, candidate.people)
-    ]
-    if not repeated:
+    key = personal_key(table, identifiers)
+    found = [_Candidate(key, key, group_rows(table, key))] if key else []
+    if not found or found[0].hardly_repeats:
+        found += [*_other_keys(table, identifiers), *_linked(table)]
+    if not (best := _best(table, found)):
         return table, None
-    best = min(
-        repeated, key=lambda candidate: (not candidate.assumed, not candidate.sure, candidate.headcount)
-    )
+    if best.assumed and {*best.grouping} <= {*identifiers}:
+        best = _beyond_key(table, best)
     return replace(table, people=best.people) if best.assumed else table, _entity(best, table)
+
+
+def _best(table: Table, found: Iterable[_Candidate]) -> _Candidate | None:
+    return min(
+        (one for one in found if one.headcount < table.rows and could_be_people(table, one.people)),
+        key=lambda one: (not one.assumed, one.hardly_repeats, not one.sure, one.headcount),
+        default=None,
+    )
+
+
+def _beyond_key(table: Table, key: _Candidate) -> _Candidate:
+    """A key can be given out anew or be blank. What stays constant in its rows still tells whose they are."""
+    if not (names := [name for name in attributes(table, key.people) if name not in key.grouping]):
+        return key
+    keyed = np.asarray(~np.isnan([*compared_cells(table, names=key.grouping).values()]).all(axis=0))
+    rows = np.full(key.headcount, -1)
+    rows[key.people[keyed]] = np.flatnonzero(keyed)
+    holders = table.take(rows[rows >= 0])
+    holders = replace(holders, people=np.arange(holders.rows))
+    # Many keys with the same attributes are one person's only if, say, the birth date is among those.
+    linked = (
+        one
+        for one in _linked(holders)
+        if one.assumed
+        and {*one.grouping} <= {*names}
+        and (holders.rows <= SAME_PEOPLE * one.headcount or any(map(is_lifelong, one.shown)))
+    )
+    if same := _best(holders, linked):
+        people = holders.rows + np.arange(key.headcount)
+        people[rows >= 0] = same.people
+        key = same._replace(people=renumbered(people[key.people]))
+        names = attributes(table, key.people)
+    return key._replace(people=with_unkeyed(table, key.people, keyed, names))
 
 
 def _other_keys(table: Table, identifiers: Mapping[str, Identifier]) -> Iterator[_Candidate]:
@@ -80,23 +118,20 @@ def _other_keys(table: Table, identifiers: Mapping[str, Identifier]) -> Iterator
     for name, kind in identifiers.items():
         if not kind.endswith("_name") and not is_impersonal(name):
             people, sure = group_rows(table, [name]), set(senses(name)) <= {"key", "serial", "record"}
-            assumed = sure or (not is_staff(name) and people.max() >= _FEW)
+            assumed = sure or (not is_staff(name) and people.max() >= FEW)
             yield _Candidate((name,), (name,), people, assumed, sure)
 
 
 def _linked(table: Table) -> Iterator[_Candidate]:
-    plain = [j for j, column in enumerate(table.schema) if column.name not in table.keys]
-    keys = {name: key for name, key in table.keys.items() if np.bincount(key + 1)[1:].max(initial=0) > 1}
-    if len(names := [*(table.schema[j].name for j in plain), *keys]) < 2:
+    unique = {name for name, key in table.keys.items() if np.bincount(key + 1)[1:].max(initial=0) < 2}
+    numeric = {column.name: not column.categorical for column in table.schema} | dict.fromkeys(
+        table.keys, False
+    )
+    if len(names := [name for name in numeric if name not in unique]) < 2:
         return
     size = min(table.rows, _MAX_ROWS, _MAX_CELLS // len(names))
-    rows = np.random.default_rng(0).choice(table.rows, size, replace=False)
-    cells = np.vstack(
-        [table.cells[np.ix_(np.array(plain, np.int64), rows)], *(key[rows] for key in keys.values())]
-    )
-    blanks = np.array([*(table.schema[j].absent for j in plain), *[-1] * len(keys)], float)
-    numbers = np.array([*(not table.schema[j].categorical for j in plain), *[False] * len(keys)])
-    records = Records(np.where(cells == blanks[:, None], np.nan, cells), numbers)
+    cells = compared_cells(table, np.random.default_rng(0).choice(table.rows, size, replace=False))
+    records = Records(np.array([cells[name] for name in names]), np.array([numeric[name] for name in names]))
     for linkage in records.linkages():
         if candidate := _judged(table, records, names, linkage):
             yield candidate
@@ -130,13 +165,13 @@ def _judged(table: Table, records: Records, names: list[str], linkage: Linkage) 
     vague = coded and not labels and (stock or not repeats)
     if vague and len(sizes) * (sizes @ sizes) > _UNEVEN * table.rows**2:
         return None
-    if not whole and table.rows < _FEW_REPEATS * len(sizes):
+    if not whole and table.rows < FEW_REPEATS * len(sizes):
         # So few rows agree by chance too, but then their groups shrink steadily.
         people = _apart(people, sizes[people] <= 2 * np.sort(sizes)[:-_STRIKING].max(initial=1) + 1)
     if not personal and sizes.max() > _MAX_SHARE * table.rows:
         return None
     sure = (repeats or (personal and not impersonal)) and not (stock or vague)
-    return _Candidate(grouping, shown, people, personal or not (labels and (shared or groups < _FEW)), sure)
+    return _Candidate(grouping, shown, people, personal or not (labels and (shared or groups < FEW)), sure)
 
 
 def _across_gaps(table: Table, grouping: tuple[str, ...], naming: list[str], people: Ints) -> Ints:

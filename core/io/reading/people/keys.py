@@ -13,6 +13,7 @@ from webbamt.core.data.table import Table
 from webbamt.core.io.reading.entries import Entries
 from webbamt.core.io.reading.identifiers.vocabulary import senses
 from webbamt.core.io.reading.markers import all_markers
+from webbamt.core.io.reading.people.pairs import partners
 from webbamt.core.io.reading.people.words import is_lifelong, is_staff
 
 _NOBODY = from_texts([*all_markers(), "", "-1", "guest", "anonymous", "anon", "walk-in", "gast", "anonym"])
@@ -20,10 +21,12 @@ _ZERO_EXCESS = 10
 """The key 0 stands for nobody if it has this many times the rows of any other."""
 _SLIPS = 10
 """A margin for mistyped cells, and for chance in a few rows."""
-_PAIRS = 5000
-"""The most pairs of rows in which a column is compared."""
-_SAME_PEOPLE = 5
-"""One person may have so many cards or addresses. A column with still fewer values names other people."""
+SAME_PEOPLE = 5
+"""One person may have so many keys or addresses. A column with still fewer values may name other people."""
+FEW = 20
+"""Fewer groups with labels of their own are more often products or places than people."""
+FEW_REPEATS = 1.3
+"""Groups with fewer rows on average hardly repeat."""
 
 
 def key_numbers(entries: Entries) -> Ints:
@@ -40,8 +43,8 @@ def key_numbers(entries: Entries) -> Ints:
 def personal_key(table: Table, identifiers: Mapping[str, Identifier]) -> tuple[str, ...]:
     """The columns that best name the people whom the rows are about, if any do.
 
-    Different people share a name, so names come last. Of the others, the one with the fewest values errs on
-    the safe side.
+    Keys that hardly repeat come last, and names before them, since different people share a name. Of the
+    others, the one with the fewest values errs on the safe side.
     """
     keys: list[tuple[str, ...]] = [(name,) for name, kind in identifiers.items() if names_people(name, kind)]
     parts = {
@@ -50,8 +53,19 @@ def personal_key(table: Table, identifiers: Mapping[str, Identifier]) -> tuple[s
     keys += [tuple(parts)] if len({*parts.values()}) > 1 else []
     groups = {key: group_rows(table, key) for key in keys}
     sizes = {key: int(people.max()) + 1 for key, people in groups.items() if could_be_people(table, people)}
-    finest = [key for key in sizes if _SAME_PEOPLE * sizes[key] >= max(sizes.values())]
-    return min(finest, key=lambda key: (identifiers[key[0]].endswith("name"), sizes[key]), default=())
+    rare = {key: table.rows < FEW_REPEATS * size for key, size in sizes.items()}
+    rivals = [key for key in sizes if _is_one_each(key[0], identifiers[key[0]])]
+
+    def names_others(key: tuple[str, ...]) -> bool:
+        """As `owner_id` does beside `customer_id`. A rival that hardly repeats may number the rows."""
+        finer = [rival for rival in rivals if sizes[rival] > SAME_PEOPLE * sizes[key]]
+        return any(not rare[rival] or sizes[key] < FEW for rival in finer)
+
+    return min(
+        (key for key in sizes if not names_others(key)),
+        key=lambda key: (rare[key], identifiers[key[0]].endswith("name"), sizes[key]),
+        default=(),
+    )
 
 
 def could_be_people(table: Table, groups: Ints) -> bool:
@@ -61,17 +75,16 @@ def could_be_people(table: Table, groups: Ints) -> bool:
 
 def steady(table: Table, groups: Ints, names: Collection[str]) -> Iterator[bool]:
     """For each of these columns, whether it changes in the groups at most half as often as among all rows."""
-    other = np.empty(groups.max() + 1, np.int64)
-    other[groups] = np.arange(table.rows)
-    rows = np.flatnonzero(other[groups] != np.arange(table.rows))
-    rows = rows[:: len(rows) // _PAIRS + 1]
-    strangers = np.random.default_rng(0).integers(table.rows, size=len(rows))
+    rows, *others = partners(groups)
     for column, cells in zip(table.schema, table.cells, strict=True):
         if column.name in names:
-            within, among = (
-                np.sum(np.abs(cells[rows] - cells[at]) > 0) for at in (other[groups[rows]], strangers)
-            )
+            within, among = (np.sum(np.abs(cells[rows] - cells[at]) > 0) for at in others)
             yield bool(2 * within <= among + _SLIPS)
+
+
+def _is_one_each(name: str, kind: Identifier) -> bool:
+    """Whether a person has about one, unlike accounts, a `patient_visit_id` or some long number."""
+    return kind not in ("account", "card") and {None, "record"}.isdisjoint(senses(name))
 
 
 def names_people(name: str, kind: Identifier) -> bool:

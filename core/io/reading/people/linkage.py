@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from webbamt.core.base.arrays import Bools, Floats, Ints
+from webbamt.core.io.reading.people.pairs import CONSTANT, agreeing
 
 _SEEDS, _STEPS = 6, 8
 """The columns that a search starts from, and the most that it then joins to one."""
-_CONSTANT = 0.9
-"""The agreement within groups, as Cohen's kappa, of a column that stays constant but for typing slips."""
 _GAPS = 0.3
 """Blanks in a smaller share of a column are gaps, and say nothing. More are a value of their own."""
 _BEYOND_CHANCE = 20
@@ -73,7 +72,7 @@ class Records:
     @cached_property
     def _agreement(self) -> Floats:
         """How often two rows agree in each column."""
-        return np.array([_agreeing(np.bincount(codes)) for codes in self._codes])
+        return np.array([agreeing(np.bincount(codes)) for codes in self._codes])
 
     @cached_property
     def _filled(self) -> Bools:
@@ -85,7 +84,7 @@ class Records:
     def _chance(self) -> Floats:
         """As `_agreement`, without the gaps."""
         pairs = zip(self._codes, self._filled, strict=True)
-        return np.array([_agreeing(np.bincount(codes[filled])) for codes, filled in pairs])
+        return np.array([agreeing(np.bincount(codes[filled])) for codes, filled in pairs])
 
     def _complete(self, columns: Ints) -> Ints:
         """The rows without a gap in any of these columns."""
@@ -112,7 +111,7 @@ class Records:
             compared = paired & filled[:, 1:] & filled[:, :-1]
             rates = (same & compared).sum(axis=1) / np.maximum(compared.sum(axis=1), 1)
             excess = (rates - chance) / np.maximum(1 - chance, 1e-9)
-            constant = np.flatnonzero(excess >= _CONSTANT)
+            constant = np.flatnonzero(excess >= CONSTANT)
             if len(constant) > len(grouping):
                 complete = self._telling[seed] & self._filled[constant].all(axis=0)
                 if self._beyond_chance(constant, complete, chance):
@@ -145,7 +144,7 @@ class Records:
         """Whether many rows agree in all these columns. By chance, still more would agree in all but one."""
         terms = self._hashes[columns].compress(rows, axis=1)
         hashes = terms.sum(axis=0)
-        exact, near = _agreeing(np.unique(hashes, return_counts=True)[1]), 0.0
+        exact, near = agreeing(np.unique(hashes, return_counts=True)[1]), 0.0
 
         def exceeds(columns: Ints) -> bool:
             return bool(exact * rows.mean() ** 2 > _BEYOND_CHANCE * chance[columns].prod())
@@ -153,7 +152,7 @@ class Records:
         if not exact or not exceeds(columns):
             return False
         for place in np.argsort(chance[columns], kind="stable"):
-            but_one = _agreeing(np.unique(hashes - terms[place], return_counts=True)[1]) - exact
+            but_one = agreeing(np.unique(hashes - terms[place], return_counts=True)[1]) - exact
             near += but_one * min(1, _DEPENDENCE * chance[columns[place]])
             if near > exact:
                 return False
@@ -188,8 +187,3 @@ class Records:
             return bool((left < _DERIVED * spare * np.square(own).sum(axis=0)).any())
 
         return columns[[not (place and derived(place)) for place in range(len(columns))]]
-
-
-def _agreeing(counts: Ints) -> float:
-    """The share of all pairs of rows that lie in one group."""
-    return float(counts @ (counts - 1) / max(counts.sum() * (counts.sum() - 1), 1))

@@ -78,6 +78,19 @@ def test_a_key_that_repeats_says_whose_row_it_is_as_far_as_its_name_tells(name, 
     assert_people(table, frame[name] if assumed else frame.index)
 
 
+@pytest.mark.parametrize("name", ["pat", "ptid", "pid", "PatNo", "USUBJID"])
+def test_a_key_under_a_usual_abbreviation_is_left_out(name):
+    entity, table = found(keyed(name))
+    assert (entity.columns, entity.sure) == ((name,), True)
+    assert [column.name for column in table.schema] == ["x"]
+
+
+def test_a_party_and_a_profit_are_no_keys():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"pid7": random.integers(1, 9, 600), "pat": random.normal(500, 90, 600).astype(int)})
+    assert len(found(frame)[1].schema) == 2
+
+
 def test_keys_of_things_and_keys_that_do_not_repeat_name_nobody():
     assert_nobody_repeats(keyed("product_id"))
     assert_nobody_repeats(customers(60))
@@ -86,6 +99,83 @@ def test_keys_of_things_and_keys_that_do_not_repeat_name_nobody():
 def test_the_patient_is_the_person_and_not_the_visit_or_the_doctor():
     frame = keyed("patient_id").assign(visit_id=range(600), doctor_id=keyed("id", 1)["id"] % 12)
     assert_people(found(frame)[1], frame["patient_id"])
+
+
+def patients(seed=0, count=200, times=8):
+    random = np.random.default_rng(seed)
+    frame = visits(random, persons(random, count), times)
+    return frame.assign(patient_id=[f"P{n:05}" for n in frame.index]), random
+
+
+@pytest.mark.parametrize("rows_each", [1, 2])
+@pytest.mark.parametrize("name", ["account_number", "tracking", "patient_visit_id", "customer_order_id"])
+def test_a_finer_key_hides_neither_the_persons_key_nor_their_attributes(name, rows_each):
+    frame, random = patients(count=60, times=16)
+    visit = frame.index * 16 + frame.groupby(level=0).cumcount() // rows_each
+    frame[name] = random.integers(10**11, 10**12, len(frame))[visit]
+    assert_people(found(frame[["patient_id", name, "amount"]])[1], frame.index)
+    assert_people(found(frame.drop(columns="patient_id"))[1], frame.index)
+
+
+def test_the_few_owners_of_many_customers_are_not_taken_for_the_people():
+    frame = keyed("customer_id").assign(owner_id=lambda frame: frame["customer_id"] % 8 + 100)
+    assert_people(found(frame)[1], frame["customer_id"])
+    entity, _ = found(frame.assign(customer_id=range(600)))
+    assert (entity.assumed, entity.sure) == (False, False)
+
+
+@seeded
+@pytest.mark.parametrize("blanks", [0, 0.2])
+def test_a_key_that_is_given_out_anew_is_still_one_persons(seed, blanks):
+    frame, random = patients(seed)
+    frame["patient_id"] += random.choice(list("abc"), len(frame))
+    frame["patient_id"] = with_gaps(random, frame["patient_id"], blanks)
+    assert_people(found(frame)[1], frame.index)
+
+
+def test_keys_that_share_their_schools_attributes_stay_apart():
+    frame, random = patients()
+    income, size = random.integers(1000, 90_000, (2, 25))[:, frame.index % 25]
+    assert_people(found(frame[["patient_id", "amount"]].assign(income=income, size=size))[1], frame.index)
+
+
+@seeded
+@pytest.mark.parametrize("key", ["patient_id", "id"])
+@pytest.mark.parametrize(("count", "blanks"), [(200, 0.002), (200, 0.3), (200, 0.8), (12, 0.3)])
+def test_rows_with_a_blank_key_join_their_person_and_guests_stay_apart(seed, key, count, blanks):
+    random = np.random.default_rng(seed)
+    frame = visits(random, persons(random, count + 20), [8] * count + [1] * 20)
+    frame[key] = with_gaps(random, pd.Series(frame.index + 1000, frame.index), blanks).mask(
+        frame.index >= count
+    )
+    assert_people(found(frame)[1], frame.index)
+
+
+@seeded
+def test_a_row_with_a_blank_key_joins_its_person_despite_a_gap_or_a_slip(seed):
+    frame, _ = patients(seed)
+    flawed = ~frame.index.duplicated() & (frame.index < 30)
+    frame.loc[flawed, "patient_id"] = None
+    frame.loc[flawed & (frame.index < 10), "born"] = None
+    frame.loc[flawed & (frame.index >= 20), "salary"] += 100_000
+    assert_people(found(frame)[1], frame.index)
+
+
+def test_coarse_attributes_join_a_blank_key_only_where_they_are_rare():
+    frame, random = patients()
+    frame = frame.drop(columns=["born", "salary"])
+    frame.loc[0, "region"] = "Atlantis"
+    blank = frame.index.duplicated() & ((frame.index == 0) | (random.random(len(frame)) < 0.2))
+    frame.loc[blank, "patient_id"] = None
+    truth = np.where(blank & (frame.index > 0), 1000 + np.arange(len(frame)), frame.index)
+    assert_people(found(frame)[1], truth)
+
+
+def test_guests_whose_attributes_are_blank_stay_apart():
+    frame, _ = patients()
+    guests = frame.index < 5
+    frame.loc[guests, ["patient_id", "born", "salary"]] = None
+    assert_people(found(frame)[1], np.where(guests, 1000 + np.arange(len(frame)), frame.index))
 
 
 def test_a_key_is_the_same_in_any_case_and_guests_are_each_another_person():
