@@ -10,6 +10,7 @@ from webbamt.core.base.arrays import Bools, Floats, Ints
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.wording import listed, shown
 from webbamt.core.data.bins import quantile_bins
+from webbamt.core.data.people import headcounts
 from webbamt.core.data.schema import Column
 from webbamt.core.data.table import Table
 from webbamt.core.data.values import from_cell
@@ -18,7 +19,7 @@ NOTED = 0.05
 """A smaller share of rows that lack overlap is passed over."""
 EXTRAPOLATED = "For them the estimate extrapolates, and the interval does not cover the error of that."
 _EVENTS = 4
-"""A region is truly empty if it would otherwise hold so many rows of the group: e⁻⁴ is under 2%."""
+"""A region is truly empty if it would otherwise hold so many people of the group: e⁻⁴ is under 2%."""
 _MAX_GAP = 1 / 3
 """A gap of this share counts however small the group is."""
 _BINS = 20
@@ -58,25 +59,37 @@ def inverse_weights(ratios: Floats, target: Bools, group: Bools) -> tuple[Floats
 
     They are truncated at √n times their mean (Ionides 2008), so that no few rows decide.
     """
-    limit, unmatched = target.sum() / _root(target, group), ratios > ratios[group].max()
-    gap = bool(unmatched[target].mean() > _least_gap(target, group))
+    size = min(target.sum(), group.sum())
+    limit, unmatched = target.sum() / math.sqrt(size), ratios > ratios[group].max()
+    gap = bool(unmatched[target].mean() > _least_gap(size))
     return group * np.minimum(ratios, limit), Overlap(
         target, group, (ratios > limit) | (unmatched & gap), gap
     )
 
 
 def refuse_gaps(covariates: Table, target: Bools, group: Bools, having: str, cure: str) -> None:
-    """Refuse if one column alone shows many target rows of a kind that the group never has."""
-    widest, cause = 0.0, ""
-    size = min(target.sum(), group.sum())
-    for column, cells, codes in _binned(covariates, int(np.clip(size // (2 * _EVENTS), 2, _BINS))):
-        expected = np.bincount(codes, target) * size / target.sum()
+    """Refuse if one column alone shows many target rows of a kind that the group never has.
+
+    Chance goes by people, since all the rows of a person may be in one group.
+    """
+    widest, cause, people = 0.0, "", covariates.people
+    asked, members = (len(np.unique(people[rows])) for rows in (target, group))
+    size = min(asked, members)
+    by_person = covariates.reweighted(covariates.weights / np.bincount(people)[people])
+    for column, cells, codes in _binned(by_person, int(np.clip(size // (2 * _EVENTS), 2, _BINS))):
+        expected = headcounts(codes[target], people[target], codes.max() + 1) * size / asked
         empty = (np.bincount(codes, group) == 0) & (expected >= _EVENTS + math.log(len(expected)))
         lacking = target & empty[codes]
         share = lacking.sum() / target.sum()
         # The far end of any strong confounder may be empty, and the models can bridge that.
-        if share > max(widest, NOTED if column.categorical else _least_gap(target, group)):
-            widest, cause = share, _where(column, cells[lacking])
+        if share > max(widest, NOTED if column.categorical else _least_gap(size)):
+            runs = np.where(cells == column.absent, -1, np.cumsum(~empty)[codes])
+            parts = (
+                [lacking]
+                if column.categorical
+                else [lacking & (runs == run) for run in np.unique(runs[lacking])]
+            )
+            widest, cause = share, " or ".join(_where(column, cells[part]) for part in parts)
     if cause:
         raise InputError(
             f"The groups do not overlap: where {cause}, which is {widest:.0%} of the rows, "
@@ -84,13 +97,9 @@ def refuse_gaps(covariates: Table, target: Bools, group: Bools, having: str, cur
         )
 
 
-def _root(target: Bools, group: Bools) -> float:
-    return math.sqrt(min(target.sum(), group.sum()))
-
-
-def _least_gap(target: Bools, group: Bools) -> float:
-    """The share of the target that `_EVENTS` rows of the group stand for, at the greatest weight."""
-    return min(max(_EVENTS / _root(target, group), NOTED), _MAX_GAP)
+def _least_gap(size: int) -> float:
+    """The share of the target that `_EVENTS` of a group of this size stand for, at the greatest weight."""
+    return min(max(_EVENTS / math.sqrt(size), NOTED), _MAX_GAP)
 
 
 def _binned(covariates: Table, bins: int = _BINS) -> Iterator[tuple[Column, Floats, Ints]]:
