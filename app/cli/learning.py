@@ -157,7 +157,14 @@ def report(
         from webbamt.core.api.progress_bar import progress_bar
 
         with progress_bar("Learning", not quiet) as progress:
-            result = reports.report(reading, plan.options, network, progress)
+            result = reports.report(
+                reading,
+                plan.options,
+                network,
+                progress,
+                network_name=model.name if model else None,
+                table_name=table.name,
+            )
         file.write(report_document(result).encode() if as_html else json_text(result))
     print_notes(plan.notes, quiet)
     for verdict in () if quiet else filter(None, [result.realism, result.safety]):

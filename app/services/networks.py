@@ -63,8 +63,11 @@ def learn(mine: Workspace, request: LearnRequest) -> Network:
         "reading": dataset.result["options"],
         "options": plan.options.model_dump(mode="json", exclude_unset=True),
     }
-    inputs = recipe | plan.remembered | {"report": request.report, "upload": dataset.upload_key}
     name, params = request.name or dataset.name, recipe | {"source": "learned"}
+    names = {"network": name, "table": dataset.name}
+    inputs = (
+        recipe | plan.remembered | {"report": request.report, "upload": dataset.upload_key, "names": names}
+    )
     return mine.create(Network, name, "learn", inputs, params=params, parent=dataset, priority=plan.priority)
 
 

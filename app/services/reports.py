@@ -52,14 +52,17 @@ def _table(mine: Workspace, network: Network, id: str | None) -> Json:
         options_of(load(mine, network))
         dataset = mine.ready(Dataset, id)
         assert dataset.result is not None
-        return {"upload": dataset.upload_key, "reading": dataset.result["options"]}
-    if network.params["source"] == "imported":
+        reading = dataset.result["options"]
+    elif network.params["source"] == "imported":
         raise Conflict(_IMPORTED)
-    if network.parent_id is None:
+    elif network.parent_id is None:
         raise Conflict(
             "A report needs the network's data set, which is deleted. Upload it, and name it as `dataset`."
         )
-    return {"upload": mine.get(Dataset, network.parent_id).upload_key, "reading": network.params["reading"]}
+    else:
+        dataset, reading = mine.get(Dataset, network.parent_id), network.params["reading"]
+    names = {"network": network.name, "table": dataset.name}
+    return {"upload": dataset.upload_key, "reading": reading, "names": names}
 
 
 def document(mine: Workspace, id: str) -> tuple[str, str]:

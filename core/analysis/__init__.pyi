@@ -10,3 +10,4 @@ from .quality.document import report_document as report_document
 from .quality.report import quality_report as quality_report
 from .quality.results import Comparison as Comparison
 from .quality.results import Report as Report
+from .quality.results import Subject as Subject

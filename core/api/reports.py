@@ -1,9 +1,10 @@
 """The quality report of a network, or of the one that some options give, against a table."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from webbamt.core import analysis
-from webbamt.core.analysis import Report
+from webbamt.core.analysis import Report, Subject
 from webbamt.core.api import datasets, learning
 from webbamt.core.base.compute import computation
 from webbamt.core.base.errors import InputError
@@ -48,7 +49,15 @@ def read_for(network: Network, source: Source, options: ReadOptions, limits: Lim
 
 
 @computation()
-def report(reading: Reading, options: LearnOptions, network: Network | None, progress: Progress) -> Report:
+def report(
+    reading: Reading,
+    options: LearnOptions,
+    network: Network | None,
+    progress: Progress,
+    *,
+    network_name: str | None = None,
+    table_name: str | None = None,
+) -> Report:
     """Without a `network`, the one that the options give is learned first."""
     if network:
         nodes = tuple(column.name for column in network.schema if not column.hidden)
@@ -58,7 +67,9 @@ def report(reading: Reading, options: LearnOptions, network: Network | None, pro
     # A key may be a shop's or a product's. If it is a person's, its rare values give it away.
     identifiers = [column.name for column in profile.columns if column.identifier not in (None, "key")]
     possible = _possible_entity(profile.entity, options)
-    return analysis.quality_report(table, options, progress, network, identifiers, possible)
+    found = analysis.quality_report(table, options, progress, network, identifiers, possible)
+    subject = Subject(network=network_name, table=table_name, day=datetime.now(UTC).date())
+    return found.model_copy(update={"subject": subject})
 
 
 def _possible_entity(found: Entity | None, options: LearnOptions) -> tuple[str, ...]:

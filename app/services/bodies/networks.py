@@ -91,7 +91,15 @@ def report(task: Task) -> Json:
     upload, options = task.fetch(task.inputs["upload"]), ReadOptions.model_validate(task.inputs["reading"])
     reading = reports.read_for(network, upload, options, task.settings.table_limits)
     learned = reports.options_of(network, task.inputs.get("entity"))
-    result = reports.report(reading, learned, network, task.progress)
+    names = task.inputs.get("names", {})
+    result = reports.report(
+        reading,
+        learned,
+        network,
+        task.progress,
+        network_name=names.get("network"),
+        table_name=names.get("table"),
+    )
     (task.folder / DETAILS).write_bytes(result.model_dump_json().encode())
     return {}
 

@@ -4,16 +4,27 @@ import re
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from webbamt.core.analysis.quality.results import Realism, Report, Safety
+from webbamt.core.analysis.quality.results import Realism, Report, Safety, SafetyLevel, Subject
 from webbamt.core.base.errors import InputError
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_ADVICE: dict[SafetyLevel, str] = {
+    "safe": "These tests give no reason to withhold synthetic rows. Before you approve, confirm with the "
+    "table's owner that its rows are those of {people:,} people, and weigh the limits below.",
+    "unclear": "This is no approval. Treat the network and its rows as personal data until the doubt is "
+    "settled, and ask whoever made the network for a new report.",
+    "unsafe": "Do not release the network or its rows: treat them as personal data, like the table itself. "
+    "Ask whoever made the network to learn it again, and for a new report.",
+}
 _STYLE = """
 body { max-width: 52rem; margin: 2rem auto; padding: 0 1rem; color: #1a2130; background: #fff;
   font: 15px/1.5 system-ui, sans-serif; overflow-wrap: break-word; }
 section { margin: 1rem 0; padding: 0 1rem; border: 1px solid #c5cbd6; border-left: 6px solid #9c4a00; }
 .safe, .realistic { border-left-color: #0a7160; }
 .unsafe, .unrealistic { border-left-color: #b8233b; }
+dl { display: grid; grid-template-columns: auto minmax(0, 1fr); gap: 0 1rem; }
+dt { font-weight: 600; }
+dd { margin: 0; }
 h2 { font-size: 1.2rem; }
 table { width: 100%; border-collapse: collapse; }
 th, td { padding: 0.4rem 0.8rem 0.4rem 0; border-bottom: 1px solid #e2e5eb; text-align: left;
@@ -33,13 +44,19 @@ def report_document(report: Report) -> str:
     _add(head, "style", _STYLE)
     for parent, tag in ((head, "title"), (body, "h1")):
         _add(parent, tag, "Safety and realism of synthetic rows")
+    if report.subject:
+        _subject(body, report.subject)
     _add(
         body,
         "p",
-        f"webbamt judged a Bayesian network of {len(report.network.columns):,} columns against the "
-        f"{report.safety.rows:,} rows of a table. This file holds none of their labels or values.",
+        "A network is a statistical model of a table, from which synthetic rows are drawn. webbamt "
+        f"tested whether this one, of {len(report.network.columns):,} columns, gives away the people in the "
+        f"table's {report.safety.rows:,} rows. This file holds none of their labels or values.",
     )
-    _verdict(body, report.safety)
+    advice = SubElement(_verdict(body, report.safety), "p")
+    lead = SubElement(advice, "strong")
+    lead.text = "For the privacy officer: "
+    lead.tail = _ADVICE[report.safety.level].format(people=report.safety.people)
     _verdict(body, report.realism)
     _findings(body, report.safety)
     _add(body, "h2", "Columns")
@@ -54,10 +71,19 @@ def report_document(report: Report) -> str:
     return f"<!DOCTYPE html>\n{tostring(page, 'unicode', method='html')}\n"
 
 
-def _verdict(body: Element, verdict: Safety | Realism) -> None:
+def _subject(body: Element, subject: Subject) -> None:
+    facts = SubElement(body, "dl")
+    for term, text in (("Network", subject.network), ("Table", subject.table), ("Date", str(subject.day))):
+        if text:
+            _add(facts, "dt", term)
+            _add(facts, "dd", text)
+
+
+def _verdict(body: Element, verdict: Safety | Realism) -> Element:
     section = SubElement(body, "section", {"class": verdict.level})
     _add(section, "h2", verdict.headline)
     _prose(section, "p", verdict.text)
+    return section
 
 
 def _findings(body: Element, safety: Safety) -> None:

@@ -84,9 +84,7 @@ def quality_report(
     progress("Attacking its samples", 0.6)
     targets, release_rows = np.setdiff1d(real.people, training.people), min(real.rows, most)
     attacker = Attacker(recoded(written, observed(network)), targets, min_count, holdout.joint)
-    main, control = (
-        partial(synthetic_cells, source, observed(network), seed=seed) for source in (network, half)
-    )
+    main, control = (partial(synthetic_cells, source, observed(network)) for source in (network, half))
     learned_rows = network.learning_report.rows
     safety = verdicts.safety(
         attack_outcomes(attacker, main, control, release_rows, seed),
@@ -97,8 +95,8 @@ def quality_report(
         release_rows=release_rows,
         min_count=min_count,
         possible_entity=possible_entity,
-        repeated=repeated_columns(attacker.table, main(DRAWN_ROWS)),
-        people_given=options.entity is not None,
+        repeated=repeated_columns(attacker.table, main(DRAWN_ROWS, seed)),
+        people_given=options.entity is not None and not possible_entity,
     )
 
     notes = _notes(round(weighted.total), held_out) + weighing

@@ -1,5 +1,6 @@
 """What a quality report and a comparison hold. Importing this loads no numerical library."""
 
+from datetime import date
 from typing import Any, Literal, TypeAlias
 
 from pydantic import Field
@@ -118,6 +119,14 @@ class Safety(Verdict):
     limits: tuple[str, ...] = Field(description="How it was measured, and what was not.")
 
 
+class Subject(Plain):
+    """What a report judged, and when. A network or a table in memory has no name."""
+
+    network: str | None = None
+    table: str | None = None
+    day: date = Field(description="In UTC.")
+
+
 class Report(Plain):
     """`safety` and `realism` judge the network itself.
 
@@ -125,6 +134,7 @@ class Report(Plain):
     """
 
     version: Literal[1, 2] = 2
+    subject: Subject | None = Field(default=None, description="Null in a stored report of version 1.")
     safety: Safety | None = Field(default=None, description="Null in a stored report of version 1.")
     realism: Realism | None = Field(default=None, description="Null in a stored report of version 1.")
     training_rows: int

@@ -11,7 +11,8 @@ A risk is thus low only if it is low against the first control, and high only if
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple, TypeAlias, get_args
 
 import numpy as np
@@ -23,6 +24,8 @@ from webbamt.core.base.arrays import Floats
 
 ATTEMPTS = 4000
 """Of each attack on each kind of release, for a standard error of about 0.01."""
+MORE_ROUNDS = 4
+"""An attack that more attempts could show to be harmless is made so many times again, on new samples."""
 MAX_RELEASES = 10
 """A small table's attempts are spread over up to so many samples, so that no one sample decides."""
 MAX_RISK, MIN_GAIN = 0.1, 0.01
@@ -30,8 +33,8 @@ MAX_RISK, MIN_GAIN = 0.1, 0.01
 Z = 1.96
 """The standard errors on either side of a 95% interval."""
 
-Sampler: TypeAlias = Callable[[int], Floats]
-"""Draws so many rows, in the columns and codes of the attacked table."""
+Sampler: TypeAlias = Callable[[int, int], Floats]
+"""Draws so many rows from a seed, in the columns and codes of the attacked table."""
 _Attack: TypeAlias = Callable[[Release, int, np.random.Generator], Tally]
 
 
@@ -90,30 +93,48 @@ class Outcome(NamedTuple):
         suspect = all(excess.high(0, MIN_GAIN) for excess in self.controls)
         return "safe" if self.half.surely_low and not suspect else "unclear"
 
+    def needs_attempts(self, targets: int) -> bool:
+        """Whether it is unclear, but safe with a rate one error lower and the least error of these people."""
+        rate, control, error = self.half
+        sharpened = self._replace(half=Excess(rate - error, control, 2 / targets))
+        return self.level == "unclear" and sharpened.level == "safe"
+
 
 def attack_outcomes(
     attacker: Attacker, network: Sampler, half: Sampler, rows: int, seed: int
 ) -> list[Outcome]:
     """Every release has so many `rows`, which the table must have too."""
     table, count = attacker.table, min(math.ceil(ATTEMPTS / rows), MAX_RELEASES)
-    main, control = (_releases(draw(count * rows), count) for draw in (network, half))
-    others = table.take(np.random.default_rng(seed).choice(table.rows, rows, replace=False))
-    real = [Release(others.cells, others.people)] * count
 
-    def tally(name: AttackName, releases: Sequence[Release]) -> Tally:
+    @cache
+    def releases(round: int) -> list[list[Release]]:
+        """The network's, the half network's and the real ones."""
+        others = table.take(np.random.default_rng([seed, round]).choice(table.rows, rows, replace=False))
+        drawn = (_releases(draw(count * rows, seed + round), count) for draw in (network, half))
+        return [*drawn, [Release(others.cells, others.people)] * count]
+
+    @cache
+    def tally(name: AttackName, side: int, round: int) -> Floats:
         attack: _Attack = getattr(attacker, name)
-        random = np.random.default_rng(seed)  # The same on every side, so that the attempts are the same.
-        return Tally(*np.sum([attack(release, ATTEMPTS // count, random) for release in releases], axis=0))
+        random = np.random.default_rng([seed, round])  # The same attempts on every side.
+        return np.asarray(
+            np.sum([attack(each, ATTEMPTS // count, random) for each in releases(round)[side]], axis=0)
+        )
 
-    def outcome(name: AttackName) -> Outcome:
-        ours = tally(name, main)
+    def outcome(name: AttackName, rounds: int) -> Outcome:
+        def total(side: int) -> Tally:
+            return Tally(*np.sum([tally(name, side, round) for round in range(rounds)], axis=0))
+
         # A predicate that fits just one of the real rows cannot fit another person.
-        beyond_real = None if name == "singling_out" else Excess.of(ours, tally(name, real))
-        return Outcome(name, Excess.of(ours, tally(name, control)), beyond_real)
+        beyond_real = None if name == "singling_out" else Excess.of(total(0), total(2))
+        return Outcome(name, Excess.of(total(0), total(1)), beyond_real)
 
     needing_two = ("linking", "inference")
+    names = [name for name in get_args(AttackName) if len(table.schema) > 1 or name not in needing_two]
+    first = (outcome(name, 1) for name in names)
     return [
-        outcome(name) for name in get_args(AttackName) if len(table.schema) > 1 or name not in needing_two
+        outcome(found.attack, 1 + MORE_ROUNDS) if found.needs_attempts(len(attacker.targets)) else found
+        for found in first
     ]
 
 

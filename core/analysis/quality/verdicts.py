@@ -14,7 +14,7 @@ from webbamt.core.analysis.quality.results import (
     SafetyLevel,
     Verdict,
 )
-from webbamt.core.analysis.quality.risks import Outcome, Z
+from webbamt.core.analysis.quality.risks import MAX_RISK, Outcome, Z
 from webbamt.core.analysis.quality.rows import MIN_DETECTION_PEOPLE, Auc
 from webbamt.core.base.wording import counted, listed
 
@@ -120,7 +120,7 @@ def safety(
         )
         for kind, columns in exposed.items()
     )
-    level, headline, text = _overall(risks, exposures, people, few)
+    level, headline, text = _overall(outcomes, risks, exposures, people, few)
     repeats = (
         f"Samples repeat exact real values of {listed(repeated, 10)}, far more often than such precise "
         "values would meet by chance."
@@ -145,14 +145,17 @@ def safety(
             f"people's. No leak was found that way, which shows nothing if people do repeat. {_SAY_WHOSE}"
         )
     if repeated and people_given and level != "unsafe":
-        text += f" {repeats} That is harmless only if `entity` is right that different people share them."
+        text += f" {repeats} That is harmless only if different people share them, as `entity` says."
     whose = (
         "Each row is taken to be another person's"
         if people == rows
         else f"The {rows:,} rows are taken to be those of {people:,} people"
     )
     limits = (
-        f"{whose}. If that is wrong, so is this verdict: set `entity` to say whose row it is.",
+        f"{whose}. If that is wrong, so is this verdict, and it must be made again with the column "
+        "that tells people apart (the option `entity`).",
+        f"A risk is too high if it is over {MAX_RISK:.0%}, or if the attack succeeds over twice as often as "
+        "by chance.",
         "Chance is the success of the same attack on a network that was learned without the people attacked. "
         "Risk is the share of the attempts that fail by chance which succeed here, with a 95% interval.",
         f"The attacker holds {counted(release_rows, 'synthetic row')}. More rows, or the model file, allow "
@@ -180,13 +183,14 @@ def _risk(outcome: Outcome, few: str, enough: bool) -> Risk:
     text = (
         sentence.format(rate=_percent(half.rate), few=few) + f". Chance alone gives {_percent(half.control)}"
     )
+    text += "." if real is None else f", and other people's real rows give {_percent(real)}."
     level = "unclear" if outcome.level == "safe" and not enough else outcome.level
     low, high = min(excess.risk(-Z) for excess in outcome.controls), half.risk(Z)
     return Risk(
         attack=outcome.attack,
         level=level,
         headline=headline,
-        text=text + ("." if real is None else f", and other people's real rows give {_percent(real)}."),
+        text=text if level == "safe" else f"{text} {_reason(outcome)}",
         rating=f"{_LEVELS[level]}: a risk of {half.risk():.0%} ({low:.0%} to {math.ceil(100 * high)}%)",
         rate=half.rate,
         chance=half.control,
@@ -197,8 +201,24 @@ def _risk(outcome: Outcome, few: str, enough: bool) -> Risk:
     )
 
 
+def _reason(outcome: Outcome) -> str:
+    """Why a risk is not called low."""
+    if outcome.level == "safe":
+        return "There are too few people to rely on that."
+    if outcome.level == "unsafe":
+        if all(excess.risk(-Z) > MAX_RISK for excess in outcome.controls):
+            return f"The risk is over the limit of {MAX_RISK:.0%}."
+        return "It succeeds over twice as often as by chance, which is too often even for a small risk."
+    if outcome.half.surely_low:
+        return (
+            f"The risk is under the limit of {MAX_RISK:.0%}, but the attack seems to succeed over twice as "
+            "often as by chance, which would also be too often."
+        )
+    return f"The risk may be over the limit of {MAX_RISK:.0%}."
+
+
 def _overall(
-    risks: Sequence[Risk], exposures: Sequence[Exposure], people: int, few: str
+    outcomes: Sequence[Outcome], risks: Sequence[Risk], exposures: Sequence[Exposure], people: int, few: str
 ) -> tuple[SafetyLevel, str, str]:
     def named(findings: Sequence[Verdict]) -> str:
         return ", ".join(finding.headline.lower() for finding in findings)
@@ -207,18 +227,24 @@ def _overall(
         return (
             "unsafe",
             "Not safe to share",
-            f"Real people show through: {named(failed)}. Learn again with the default options and without "
-            "identifiers. If that does not help, raise `min_count`, or set `entity` or leave columns out.",
+            f"Real people show through: {named(failed)}. The network should be learned again, with the "
+            "default options and without identifiers. If that does not help, leave columns out, make each "
+            "value rest on more people (`min_count`), or say whose rows they are (`entity`).",
         )
     clean = f"No identifier was found in the network, nor a label, value or extreme that {few} have."
     if people < MIN_PEOPLE:
         text = f"No leak was found, but attacks on only {people} people could miss a large one. {clean}"
         return "unclear", "Too few people to tell whether it is safe to share", text
-    if unsure := [risk for risk in risks if risk.level == "unclear"]:
-        text = (
-            f"No leak was proved, but a risk of up to {_ceiling(unsure)} cannot be ruled out for "
-            f"{named(unsure)}. More people may settle it. {clean}"
-        )
+    if unsure := [pair for pair in zip(outcomes, risks, strict=True) if pair[1].level == "unclear"]:
+        doubts = []
+        if wide := [risk for outcome, risk in unsure if not outcome.half.surely_low]:
+            doubts.append(
+                f"a risk of up to {_ceiling(wide)} cannot be ruled out for {named(wide)}, "
+                f"and the limit is {MAX_RISK:.0%}"
+            )
+        if doubled := [risk for outcome, risk in unsure if outcome.half.surely_low]:
+            doubts.append(f"attacks seem to succeed over twice as often as by chance for {named(doubled)}")
+        text = f"No leak was proved, but {'. Also, '.join(doubts)}. More people may settle it. {clean}"
         return "unclear", "Not shown to be safe to share", text
     gain = max(risk.high * (1 - risk.chance) for risk in risks)
     text = f"No attack succeeds in over {math.ceil(100 * gain)} more of 100 attempts than by chance. {clean}"

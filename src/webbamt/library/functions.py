@@ -69,7 +69,8 @@ def learn(
 def load(path: str | os.PathLike[str], *, progress: bool = True) -> Network:
     """Load a model file, or import a BIF, XMLBIF, NET or XDSL file. Either may be gzipped."""
     with working("Reading the file", progress):
-        network = Network(models.load(Path(path).expanduser(), Settings().max_model_bytes), progress)
+        file = Path(path).expanduser()
+        network = Network(models.load(file, Settings().max_model_bytes), progress, filename=file.name)
     if network.options is None:
         warn(network.notes)
     return network

@@ -46,6 +46,7 @@ class Network:
         dtypes: Mapping[str, Dtype] | None = None,
         read_options: Options | None = None,
         read_notes: Sequence[str] = (),
+        filename: str | None = None,
     ) -> None:
         """`dtypes` and the rest tell how the table was held and read, if the network was just learned."""
         if dtypes is None:
@@ -57,7 +58,7 @@ class Network:
             network, learning_report=network.learning_report.model_copy(update={"dtypes": stored})
         )
         self._dtypes, self._read_options, self._read_notes = dtypes, read_options, read_notes
-        self._names = {column.name for column in network.schema}
+        self._names, self._filename = {column.name for column in network.schema}, filename
         self.progress = progress
 
     @cached_property
@@ -195,8 +196,13 @@ class Network:
         options = reports.options_of(self._network, whose)
         with working("Reading the table", self.progress) as progress:
             chosen = arguments.read_options(self._read_options if read_options is None else read_options)
-            read = reports.read_for(self._network, opened(table)[0], chosen, Settings().table_limits)
-            return QualityReport(record(reports.report(read, options, self._network, progress)))
+            source = opened(table)[0]
+            read = reports.read_for(self._network, source, chosen, Settings().table_limits)
+            name = source.name if isinstance(source, Path) else None
+            found = reports.report(
+                read, options, self._network, progress, network_name=self._filename, table_name=name
+            )
+            return QualityReport(record(found))
 
     def effects(
         self,

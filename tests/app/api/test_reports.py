@@ -74,6 +74,7 @@ def test_a_model_file_is_judged_against_a_data_set_and_the_report_saved(api, dat
     assert safety["rows"] == safety["people"] == dataset["rows"]
     saved = api.get(f"{path}/export")
     assert safety["headline"] in saved.text
+    assert f"<dd>{imported['name']}</dd><dt>Table</dt><dd>{dataset['name']}</dd>" in saved.text
     assert saved.headers["content-disposition"].startswith("attachment")
 
     again = api.post(f"{path}?dataset={dataset['id']}&entity=weight&wait=300").json()["result"]["safety"]

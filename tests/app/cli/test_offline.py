@@ -208,7 +208,9 @@ def test_a_model_is_applied_to_a_table(model):
 
 def test_a_report_takes_the_options_of_a_model(model):
     report = printed("report orchard.csv --model model.json")
-    assert report == printed(f"report orchard.csv {CLASSIC}")
+    learned = printed(f"report orchard.csv {CLASSIC}")
+    assert (report["subject"]["network"], learned["subject"]["network"]) == ("model.json", None)
+    assert report == learned | {"subject": report["subject"]}
     assert report["training_rows"] + report["held_out_rows"] <= 300
     Path("report.json").write_text(json.dumps(report))
     verdict = printed("compare model.json model.json --reports report.json report.json")["verdict"]
@@ -219,7 +221,9 @@ def test_a_report_is_saved_as_html_and_its_verdicts_are_printed(model):
     said = run("report orchard.csv --model model.json -o report.html").stderr
     headline = printed("report orchard.csv --model model.json")["safety"]["headline"]
     assert headline in said
-    assert f"<h2>{headline}</h2>" in Path("report.html").read_text(encoding="utf-8")
+    saved = Path("report.html").read_text(encoding="utf-8")
+    assert f"<h2>{headline}</h2>" in saved
+    assert "<dd>model.json</dd><dt>Table</dt><dd>orchard.csv</dd>" in saved
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from webbamt.core.analysis.quality import risks
 from webbamt.core.analysis.quality.attacks import Attacker, Tally
 from webbamt.core.analysis.quality.halves import split
 from webbamt.core.analysis.quality.matching import NOBODY, Predicates, few_matching
@@ -33,7 +34,7 @@ def outcomes(schema, population, copied, seed=0, rows=1000):
             copies = seen[:, random.permutation(seen.shape[1])[: round(copied * seen.shape[1])]]
             return np.hstack([copies, population(random, rows - copies.shape[1])])
 
-        return lambda count: np.hstack([release() for _ in range(count // rows)])
+        return lambda count, _: np.hstack([release() for _ in range(count // rows)])
 
     attacker = Attacker(table, np.arange(rows // 2, rows), 3, list(range(len(schema))))
     found = attack_outcomes(
@@ -62,6 +63,16 @@ def test_a_few_copies_are_too_many_where_chance_gives_none():
 def test_a_generator_that_knows_only_the_population_raises_no_alarm(schema, population, seed):
     for outcome in outcomes(schema, population, 0, seed).values():
         assert outcome.level == "safe", outcome
+
+
+def test_an_attack_is_repeated_if_only_its_attempts_leave_it_unclear(monkeypatch):
+    monkeypatch.setattr(risks, "ATTEMPTS", 500)
+    repeated = outcomes(LABELS, labels, 0)
+    monkeypatch.setattr(risks, "MORE_ROUNDS", 0)
+    once = outcomes(LABELS, labels, 0)
+    assert (once["inference"].level, repeated["inference"].level) == ("unclear", "safe")
+    assert once["copies"] == repeated["copies"]
+    assert not Outcome("inference", Excess(0.7, 0.5, 0.05), Excess(0.7, 0.7, 0.05)).needs_attempts(500)
 
 
 def test_the_interval_covers_the_truth_when_people_differ_and_are_attacked_often():

@@ -63,6 +63,8 @@ def test_the_saved_report_stands_alone_and_names_nobody(leaky, leaky_report, tmp
     leaky_report.save(tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Not safe to share" in text
+    assert "For the privacy officer: </strong>Do not release" in text
+    assert f"<dd>model.json</dd><dt>Date</dt><dd>{leaky_report.subject.day}</dd>" in text
     assert "<code>entity</code>" in text
     assert "&lt;script&gt;x" in text
     assert not any(part in text for part in ("<script", "href", "src=", "url("))
@@ -174,7 +176,7 @@ def test_labels_are_matched_by_name_and_the_rest_are_other():
         ({"learned_rows": 900}, "unclear", "learned from 900 rows"),
         ({"possible_entity": ["model"]}, "unclear", "'model' may be one person's"),
         ({"repeated": ["price"]}, "unclear", "exact real values of 'price'"),
-        ({"repeated": ["price"], "people_given": True}, "safe", "only if `entity` is right"),
+        ({"repeated": ["price"], "people_given": True}, "safe", "as `entity` says"),
     ],
 )
 def test_nothing_is_called_safe_on_doubtful_grounds(changes, level, said):
@@ -182,6 +184,25 @@ def test_nothing_is_called_safe_on_doubtful_grounds(changes, level, said):
     found = verdicts.safety([Outcome("linking", Excess(0.1, 0.1, 0.01), None)], {}, **facts | changes)
     assert found.level == level
     assert said in found.text
+
+
+@pytest.mark.parametrize(
+    ("excess", "level", "twice"),
+    [
+        (Excess(0.04, 0.01, 0.025), "unclear", True),
+        (Excess(0.52, 0.5, 0.025), "unclear", False),
+        (Excess(0.06, 0.01, 0.005), "unsafe", True),
+        (Excess(0.8, 0.5, 0.01), "unsafe", False),
+    ],
+)
+def test_a_risk_that_is_not_low_gives_the_rule_that_it_fails(excess, level, twice):
+    facts = {"rows": 500, "people": 500, "learned_rows": None, "release_rows": 500, "min_count": 3}
+    found = verdicts.safety([Outcome("linking", excess, None)], {}, **facts)
+    (risk,) = found.risks
+    assert (found.level, "twice as often" in risk.text) == (level, twice)
+    assert ("over the limit of 10%" in risk.text) != twice
+    if level == "unclear":
+        assert ("twice as often" in found.text, "cannot be ruled out" in found.text) == (twice, not twice)
 
 
 @pytest.mark.parametrize(
