@@ -57,7 +57,7 @@ async def get_distributions(
 async def draw_samples(request: Request, mine: Mine, id: str, body: SampleRequest | None = None) -> Response:
     """Synthetic rows, under evidence and interventions if any are given."""
     wanted = body or SampleRequest()
-    noted = wanted.do or wanted.identifiers == "fake"
+    noted = wanted.evidence or wanted.do or wanted.identifiers == "fake"
     notes = await compute(request, questions.sample_notes, mine, id, wanted) if noted else []
     headers = {"X-Seed": str(wanted.seed), "X-Sample-Notes": _header(notes)}
     return send(request, await compute(request, questions.samples, mine, id, wanted), headers)

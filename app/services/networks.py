@@ -13,6 +13,7 @@ from webbamt.app.settings import MB
 from webbamt.core.api.details import NetworkDetails
 from webbamt.core.base.errors import InputError
 from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.wording import shown
 
 QUICK_CELLS = 2_000_000
 QUICK_MODEL_BYTES = 10 * MB
@@ -21,6 +22,7 @@ QUICK_MODEL_BYTES = 10 * MB
 @dataclass(frozen=True)
 class _Plan:
     dataset: Dataset
+    sheet: str | None
     options: LearnOptions
     remembered: Json
     """The rest of the core's plan, which the network keeps."""
@@ -35,6 +37,11 @@ def _plan(mine: Workspace, request: LearnRequest) -> _Plan:
     if dataset.status in UNFINISHED:
         raise Conflict("The data set is being read again with new options. Wait until it is ready.")
     stored, graph_from = details(mine, dataset, StoredDataset), None
+    sheet = stored.profile.settings.sheet if len(stored.profile.sheets) > 1 else None
+    if request.sheet not in (None, stored.profile.settings.sheet):
+        raise InputError(
+            f"The data set does not show the sheet {shown(request.sheet)} now. Choose it there again."
+        )
     if source := request.graph_from:
         arcs = tuple((arc.parent, arc.child) for arc in ready_details(mine, source.network).arcs)
         graph_from = learning.GraphFrom(arcs, source.use)
@@ -44,7 +51,7 @@ def _plan(mine: Workspace, request: LearnRequest) -> _Plan:
     cells = stored.profile.rows * len(options.columns or stored.columns)
     quick = not options.weights and cells * (1 + options.bootstrap / 10) <= QUICK_CELLS
     remembered = {"notes": list(notes), "columns": list(columns), "fakes": fakes.model_dump(mode="json")}
-    return _Plan(dataset, options, remembered, "quick" if quick else "long")
+    return _Plan(dataset, sheet, options, remembered, "quick" if quick else "long")
 
 
 def check(mine: Workspace, request: LearnRequest) -> Verdict:
@@ -63,7 +70,7 @@ def learn(mine: Workspace, request: LearnRequest) -> Network:
         "reading": dataset.result["options"],
         "options": plan.options.model_dump(mode="json", exclude_unset=True),
     }
-    name, params = request.name or dataset.name, recipe | {"source": "learned"}
+    name, params = request.name or dataset.name, recipe | {"source": "learned", "sheet": plan.sheet}
     names = {"network": name, "table": dataset.name}
     inputs = (
         recipe | plan.remembered | {"report": request.report, "upload": dataset.upload_key, "names": names}
@@ -102,7 +109,8 @@ def latest_report(mine: Workspace, network: Network) -> Report | None:
 
 
 def summary(network: Network) -> NetworkSummary:
-    return NetworkSummary(source=network.params["source"], dataset=network.parent_id, **work_fields(network))
+    source, sheet = network.params["source"], network.params.get("sheet")
+    return NetworkSummary(source=source, dataset=network.parent_id, sheet=sheet, **work_fields(network))
 
 
 def view(mine: Workspace, network: Network) -> NetworkView:

@@ -73,13 +73,14 @@ class LearnRequest(LearnOptions, Body):
     """A data set and how to learn from it. Only `dataset` is needed; the defaults suit most tables."""
 
     dataset: str = Field(description="The id of a data set.")
+    sheet: str | None = Field(default=None, description="Refuse if the data set has turned to another sheet.")
     name: Name | None = Field(default=None, description="That of the data set by default.")
     graph_from: GraphSource | None = Field(default=None, description="Take arcs from another network.")
     report: bool = Field(default=True, description="Whether a quality report follows, as a job of its own.")
 
     @property
     def options(self) -> LearnOptions:
-        return options_in(self.model_dump(exclude_unset=True))
+        return options_in(self.model_dump(exclude_unset=True, exclude={"sheet"}))
 
 
 class EffectRequest(EffectQuestion, Body):

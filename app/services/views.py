@@ -62,6 +62,7 @@ class DatasetView(DatasetSummary):
 class NetworkSummary(Work):
     source: Literal["learned", "imported"]
     dataset: str | None = Field(description="Null if the network was imported, or its data set is deleted.")
+    sheet: str | None = Field(default=None, description="The one it was learned from, in a file of several.")
     rows: int | None = Field(default=None, description="How many it was learned from.")
     node_count: int | None = None
     arc_count: int | None = None

@@ -29,3 +29,4 @@ from .rows.cells import predict_cells as predict_cells
 from .rows.cells import typical_replacements as typical_replacements
 from .rows.completion import Completions as Completions
 from .rows.completion import complete as complete
+from .support import support_note as support_note

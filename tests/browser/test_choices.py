@@ -62,6 +62,17 @@ def test_rows_are_sampled_under_a_scenario_whose_answer_is_on_its_way(visit, sit
     assert {row["wet"] for row in csv_rows(downloaded(page, button(page, "Download")))} == {"yes"}
 
 
+def test_the_cards_fade_while_their_answer_is_on_its_way(visit, site):
+    page, held = visit(f"/networks/{site.lawn}"), []
+    expect_share(page, "rain", "yes", "20.0%")
+    page.route("**/query", lambda route: held.append(route))
+    state(page, "wet", "yes").click()
+    expect(page.locator(".canvas > svg")).to_have_css("opacity", "0.45")
+    held[0].continue_()
+    expect_share(page, "rain", "yes", "50.0%")
+    expect(page.locator(".canvas > svg")).to_have_css("opacity", "1")
+
+
 def test_the_scenario_the_switch_and_moved_cards_outlast_another_tab_and_a_reload(page, site):
     def offset():
         rain, wet = (card(page, name).bounding_box() for name in ("rain", "wet"))
@@ -128,6 +139,8 @@ def test_evidence_that_no_row_is_like_is_called_so(page, customers, evidence, na
     page.goto(address(customers, evidence=evidence))
     note = page.locator(".scenario .notice", has_text="no row is like this")
     expect(note).to_contain_text(named)
+    button(page, "Sample").click()
+    expect(page.locator("dialog .notice", has_text="no row is like this")).to_contain_text(named)
     page.goto(address(customers, evidence={"months": 50, "line": "copper", "streams": "yes"}))
     button(page, "Retract months").wait_for()
     expect(note).to_have_count(0)

@@ -1,5 +1,9 @@
 """The data set page keeps what was chosen for each sheet and column."""
 
+import json
+import re
+from urllib.parse import urlencode
+
 import pytest
 from playwright.sync_api import expect
 
@@ -168,3 +172,56 @@ def test_a_note_on_a_network_leads_to_the_control_on_another_page(page, site):
     page.goto(f"/networks/{site.learn(counts)}")
     button(page, "Weights").click()
     expect(page.locator("#learn [name=weights]")).to_be_focused()
+
+
+def test_a_network_is_learned_again_from_another_sheet_only_by_choice(page, site, refusals):
+    def turn(sheet):
+        change = {"changes": {"sheet": sheet}}
+        site.server.client.patch(f"/api/v1/datasets/{table}?wait=280", json=change).raise_for_status()
+
+    def learn(label):
+        button(page, label).click()
+        page.wait_for_url(re.compile(r"/networks/\w+$"))
+        network = shown_network(page, site)
+        expect(page.locator("#summary")).to_contain_text(
+            f"{network['rows']} rows of sheet {network['sheet']}"
+        )
+        return network["sheet"], network["rows"]
+
+    rows = [["sky", "hat"]] + [["ab"[n % 2], "ab"[n % 2 if n % 9 else 0]] for n in range(90)]
+    table = site.make("/datasets", files={"file": ("hats.xlsx", as_workbook(spring=rows, autumn=rows[:61]))})
+    spring = site.learn(table)
+    page.goto(f"/datasets/{table}?sheet=spring")
+    expect_kind(page, "sky", "Labels")
+    turn("autumn")
+    button(page, "Learn").click()
+    expect(page.get_by_role("alert")).to_contain_text("does not show the sheet 'spring'")
+
+    page.goto(f"/networks/{spring}?" + urlencode({"do": '{"sky": "a"}'}))
+    button(page, "sky comes before hat").click()
+    expect(page.get_by_role("alert")).to_contain_text("does not show the sheet 'spring'")
+    refusals += [422, 422]
+
+    page.goto(f"/networks/{spring}/knowledge")
+    page.get_by_role("link", name="Use autumn").click()
+    assert learn("Learn again") == ("autumn", 60)
+    page.goto(f"/networks/{spring}/knowledge")
+    button(page, "Go back to spring").click()
+    assert learn("Learn again") == ("spring", 90)
+
+
+def test_backticks_in_a_users_text_name_no_control(page, site):
+    name, label = "it`s `seed`", "don`t `weights`"
+    table = site.make(
+        "/datasets", files={"file": ("odd.csv", as_text([[name, "k"], *[[label, "a"], ["b", "c"]] * 9]))}
+    )
+    page.goto(f"/datasets/{table}")
+    page.get_by_label("Outcome").select_option(name)
+    page.get_by_label(f"Learn from {name}").uncheck()
+    expect(page.get_by_role("alert")).to_contain_text(f"'{name}'")
+    page.get_by_label("Learn from k").uncheck()
+    expect(page.get_by_role("alert")).to_contain_text("No column is ticked")
+
+    page.goto(f"/networks/{site.learn(table)}?" + urlencode({"evidence": json.dumps({name: label})}))
+    button(page, "Sample").click()
+    expect(page.get_by_role("dialog")).to_contain_text(f"With {name} observed as {label}.")

@@ -213,6 +213,26 @@ def test_a_preset_leaves_what_was_chosen(page, site):
     )
 
 
+def test_a_typed_number_outlasts_a_preset_that_has_the_same(page, site):
+    def pick(preset):
+        page.get_by_role("radio", name=preset).check()
+
+    page.goto(f"/datasets/{site.table}")
+    page.get_by_text("Options", exact=True).click()
+    fewest = page.locator("[name=min_count]")
+    default = fewest.input_value()
+    fewest.fill("")
+    expect(fewest).to_have_attribute("placeholder", default)
+    pick("Classic")
+    expect(fewest).to_have_value("1")
+    pick("Best")
+    fewest.fill(default)
+    page.reload()
+    page.get_by_text("Options", exact=True).click()
+    pick("Classic")
+    assert learn_request(page) == {"dataset": site.table, "preset": "classic", "min_count": int(default)}
+
+
 def test_every_option_survives_learning_again(page, site):
     """Also those that have no control."""
     given = {"entity": [], "min_count": 2, "mixture": {"max_components": 3}, "em": {"restarts": 0}, "bins": 4}

@@ -127,3 +127,28 @@ def test_likelihoods_of_different_columns_are_not_set_side_by_side(page, site):
     page.goto(f"/networks/{site.kiosk}/compare?with={fewer}")
     expect(page.locator(".panel")).to_contain_text("Only one of the networks has 'stall'")
     expect(page.locator(".panel .pair strong")).to_have_count(0)
+
+
+def test_what_differs_never_reads_the_same_on_both_sides(page, site):
+    def sides(label):
+        return page.locator(".panel div.tight", has=page.get_by_text(label, exact=True)).locator("p")
+
+    shared = [[SKY, WARMTH], [WARMTH, SALES]]
+    first = site.learn(site.table, constraints={"forbidden": shared})
+    second = site.learn(
+        site.table,
+        entity=[],
+        columns=[SKY, WARMTH, SALES],
+        constraints={"forbidden": [*shared, [SALES, SKY]]},
+    )
+    page.goto(f"/networks/{first}/compare?with={second}")
+    expect(sides("Person key")).to_have_text(["AAutomatic", "BNone"])
+    expect(sides("Nodes of its own")).to_have_text(["Astall", "BNone"])
+    expect(sides("Forbidden")).to_have_text(["A2 in both", f"B{SALES} → {SKY}; 2 in both"])
+
+
+def test_a_chart_says_that_it_leaves_labels_out(page, site):
+    rows = [["town", "kind"]] + [[f"town {'abcdefghij'[n % 10]}", "xyz"[n % 3]] for n in range(300)]
+    table = site.make("/datasets", files={"file": ("towns.csv", as_text(rows))})
+    page.goto(f"/networks/{site.learn(table, report=True)}/quality")
+    expect(page.locator(".card", has_text="commonest")).to_contain_text(["The 8 commonest of 10 labels."])

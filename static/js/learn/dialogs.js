@@ -71,7 +71,7 @@ export function tableDialog(node, nodes, knowledge, done) {
   if (stateless)
     return dialog({
       title,
-      body: notice(`A table needs named states, and ${stateless.name} has none.`, "caution"),
+      body: notice(["A table needs named states, and ", stateless.name, " has none."], "caution"),
     });
   if (parents.reduce((cells, parent) => cells * parent.states.length, node.states.length) > MOST_CELLS) {
     return dialog({

@@ -32,7 +32,7 @@ export class Learner {
     this.editor = new Editor(knowledge, nodes, () => this.check());
     $("#panel").append(this.editor.inspector, this.editor.list);
     this.editor.listRules();
-    this.options = new Options(this.form, options);
+    this.options = new Options(this.form, options, draft() != null);
     this.form.elements.name.value = options.name ?? "";
     this.form.addEventListener("input", ({ target }) => {
       this.options.read(target);
@@ -82,7 +82,8 @@ export class Learner {
   }
 
   request() {
-    const request = { dataset: this.dataset.id, ...this.#chosen };
+    const { id, sheets, settings } = this.dataset;
+    const request = { dataset: id, ...(sheets.length > 1 && { sheet: settings.sheet }), ...this.#chosen };
     const { constraints } = request;
     if (constraints?.tiers) constraints.tiers = constraints.tiers.filter((names) => names.length);
     return this.inheritance?.addTo(request, this.editor.names) ?? request;
@@ -96,6 +97,13 @@ export class Learner {
     $("#reset").hidden = Object.keys(kept).every((key) => key === "columns");
   }
 
+  #verdict(signal) {
+    if (!this.columns().length) return { detail: "No column is ticked. Tick those to learn from." };
+    return api
+      .post("/networks/check", { json: this.request(), signal })
+      .catch((error) => ({ detail: error.message }));
+  }
+
   async check() {
     this.weights.show();
     this.people.show();
@@ -104,9 +112,7 @@ export class Learner {
     this.#save();
     this.#checking?.abort();
     const { signal } = (this.#checking = new AbortController());
-    const verdict = await api
-      .post("/networks/check", { json: this.request(), signal })
-      .catch((error) => ({ detail: error.message }));
+    const verdict = await this.#verdict(signal);
     if (signal.aborted) return;
     const errors = $(".errors", this.form);
     const before = errors.textContent;

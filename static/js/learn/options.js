@@ -30,11 +30,14 @@ export class Options {
   /** The value of each path that was chosen. As in the API, these override the preset. */
   #chosen = new Map();
 
-  /** `given` are earlier options. A control of `form` is named after the path that it sets. */
-  constructor(form, given) {
+  /**
+   * `given` are earlier options, all of which were chosen if they are a `draft`.
+   * A control of `form` is named after the path that it sets.
+   */
+  constructor(form, given, draft) {
     this.controls = form.elements;
     this.controls.preset.value = given.preset ?? "best";
-    for (const path of this.#paths) this.#choose(path, at(given, path));
+    for (const path of this.#paths) this.#choose(path, at(given, path), draft);
     this.#show();
   }
 
@@ -42,28 +45,31 @@ export class Options {
     return this.#presets[this.controls.preset.value];
   }
 
-  /** Without a value, or with the preset's, the path is left to the preset. */
-  #choose(path, value) {
-    if (value === undefined || same(value, at(this.#preset, path))) this.#chosen.delete(path);
+  /** Without a value the path is left to the preset, and so it is with the preset's, unless that is `firm`. */
+  #choose(path, value, firm) {
+    if (value === undefined || (!firm && same(value, at(this.#preset, path)))) this.#chosen.delete(path);
     else this.#chosen.set(path, value);
   }
 
   #show() {
     for (const path of this.#paths) {
-      const value = this.#chosen.has(path) ? this.#chosen.get(path) : at(this.#preset, path);
+      const preset = at(this.#preset, path);
+      const value = this.#chosen.has(path) ? this.#chosen.get(path) : preset;
       const control = this.controls.namedItem(path);
+      if (control?.type === "number" && preset != null) control.placeholder = preset;
       if (control?.type === "checkbox") control.checked = value;
       else if (control) control.value = value ?? "";
     }
   }
 
-  /** Take in a control's value. */
+  /** Take in a control's value. A typed number is firm, because emptying its field gives it back to the preset. */
   read({ name, type, value, checked, valueAsNumber }) {
     if (name === "preset") this.#show();
     if (!this.#paths.includes(name)) return;
     this.#choose(
       name,
       value === "" ? undefined : ({ checkbox: checked, number: valueAsNumber }[type] ?? value),
+      type === "number",
     );
   }
 

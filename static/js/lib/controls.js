@@ -5,8 +5,8 @@
 
 import { $, h } from "./dom.js";
 
-/** A quoted word, with the gloss in brackets that a value may have. */
-const QUOTED = /`([^`\s][^`]{0,80})`( \([^()]*\))?/g;
+/** A word in backticks, with the gloss in brackets that a value may have, or else a user's text in quotes. */
+const QUOTED = /(?<!\w)(?:`([^`\s][^`]{0,80})`( \([^()]*\))?|(['"])(?:\\.|[^\\])*?\3(?!\w))/g;
 
 const finders = [() => ({ fields: $("main") })];
 
@@ -72,12 +72,16 @@ function link({ control, fields, open = () => fields }) {
   return h("button.link", { type: "button", onclick }, title(control));
 }
 
-/** A message with its options as links, and their values as the controls call them. `nearest` is searched first. */
+/**
+ * A message with its options as links, and their values as the controls call them. `nearest` is searched first.
+ * Only a string is a message, so a sentence that holds users' text unquoted is given as a list.
+ */
 export function prose(text, nearest) {
   if (typeof text !== "string") return text;
   const parts = [];
   let [end, control] = [0, null];
   for (const { 0: whole, 1: word, 2: gloss, index } of text.matchAll(QUOTED)) {
+    if (!word) continue;
     parts.push(text.slice(end, index));
     end = index + whole.length;
     const value = control && choiceLabel(control, word);

@@ -27,25 +27,48 @@ const sides = (first, second) =>
     h("p.row.single", h("span.badge.do", "B"), second),
   );
 
-/** An option's value. Knowledge comes as lists of arcs, nodes or tiers, or by node. */
-function valueText(name, value) {
+/** Knowledge comes as lists of arcs, nodes or tiers, or by node. Each item is [text, all that it says]. */
+function items(name, value) {
+  if (!Array.isArray(value))
+    return Object.entries(value ?? {}).map(([node, part]) => [
+      name === "hidden" ? `${node} (${part})` : node,
+      JSON.stringify([node, part]),
+    ]);
+  const text = (item, index) =>
+    name.endsWith("tiers") ? `${index + 1}: ${item.join(", ")}` : [item].flat().join(" → ");
+  return value.map(text).map((words) => [words, words]);
+}
+
+/** An option's value. Of a list, only the items that the `other` value lacks are named. */
+function valueText(name, value, other) {
+  if (value == null) return name === "entity" ? "Automatic" : "Not set";
   if (typeof value === "string") return valueLabel(name, value);
   if (typeof value === "boolean") return value ? "Yes" : "No";
-  if (typeof value !== "object") return String(value);
-  const joint = name.endsWith("tiers") ? ", " : " → ";
-  const items = Array.isArray(value)
-    ? value.map((item) => [item].flat().join(joint))
-    : Object.entries(value ?? {}).map(([node, part]) => (name === "hidden" ? `${node} (${part})` : node));
-  const more = items.length > LISTED ? `, and ${items.length - LISTED} more` : "";
-  return items.slice(0, LISTED).join("; ") + more || "Not set";
+  if (typeof value === "number") return String(value);
+  const theirs = new Set(typeof other === "object" ? items(name, other).map(([, whole]) => whole) : []);
+  const all = items(name, value);
+  const own = all.filter(([, whole]) => !theirs.has(whole)).map(([text]) => text);
+  const [more, shared] = [own.length - LISTED, all.length - own.length];
+  const parts = [...own.slice(0, LISTED), more > 0 && `${more} more`, shared > 0 && `${shared} in both`];
+  return parts.filter(Boolean).join("; ") || "None";
 }
 
 const difference = ({ name, first, second }) =>
   h(
     "div.stack.tight",
     h("strong", optionLabel(name) ?? term(name.split(".").at(-1))),
-    sides(valueText(name, first), valueText(name, second)),
+    sides(valueText(name, first, second), valueText(name, second, first)),
   );
+
+/** All that differs but the arcs, in the form of options. */
+function differences({ first, second, graph }) {
+  const [ours, theirs] = [graph.nodes_only_first, graph.nodes_only_second];
+  return [
+    first.sheet !== second.sheet && { name: "sheet", first: first.sheet, second: second.sheet },
+    ours.length + theirs.length > 0 && { name: "nodes_of_its_own", first: ours, second: theirs },
+    ...graph.options,
+  ].filter(Boolean);
+}
 
 function headline({ comparable, better }) {
   if (!comparable) return "Their quality cannot be compared";
@@ -73,8 +96,9 @@ function judgement({ first, second, graph: { verdict }, reports }) {
   };
 }
 
-/** Networks of one table share a name, so each is also told by its size and its time. */
-const title = ({ name, arc_count, created_at }) => `${name} · ${count(arc_count, "arc")} · ${when(created_at)}`;
+/** Networks of one table share a name, so each is also told by its sheet, its size and its time. */
+const title = ({ name, sheet, arc_count, created_at }) =>
+  [name, sheet, count(arc_count, "arc"), when(created_at)].filter(Boolean).join(" · ");
 
 networkPage(async (place, network) => {
   const others = (await everything("/networks")).filter(
@@ -126,6 +150,7 @@ networkPage(async (place, network) => {
     fill(verdict, found.verdict);
     fill(figures, found.figures).hidden = !found.figures;
   }
+  const differing = differences(comparison);
   const learned = network.source === "learned" && other.source === "learned";
   fill(
     place,
@@ -163,15 +188,15 @@ networkPage(async (place, network) => {
         verdict,
         section(
           "What differs",
-          graph.options.map(difference),
-          learned && !graph.options.length && h("p", "Their options are the same."),
+          differing.map(difference),
+          learned && !differing.length && h("p", "Their options are the same."),
           h(
             "p",
             graph.nodes_only_first.length === network.nodes.length
               ? "The networks have no node in common."
               : graph.distance
                 ? `The graphs differ in ${count(graph.distance, "arc")}.`
-                : "The two graphs are the same.",
+                : "They have the same arcs.",
           ),
           h(
             "div.stack.tight",

@@ -109,8 +109,12 @@ async function showTab() {
 
 async function listNetworks() {
   const { items } = await api.get("/networks", { query: { dataset: dataset.id, limit: 8 } });
-  const line = ({ id, name, created_at }) =>
-    h("li", h("a.grow.clip", { href: `/networks/${id}` }, name), h("span.hint", when(created_at)));
+  const line = ({ id, name, sheet, created_at }) =>
+    h(
+      "li",
+      h("a.grow.clip", { href: `/networks/${id}` }, name, sheet && ` · ${sheet}`),
+      h("span.hint", when(created_at)),
+    );
   if (items.length) $("#panel").append(section("Learned from this data set", h("ul.rules", items.map(line))));
 }
 

@@ -1,4 +1,5 @@
 import { api } from "../lib/api.js";
+import { prose } from "../lib/controls.js";
 import { $, fill, h, leave, refill } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
 import { action, button, empty, notice } from "../lib/ui.js";
@@ -35,7 +36,7 @@ function list(kind) {
         kind,
         item,
         h("a.cover.clip", { href: `/${kind}/${item.id}`, "data-key": item.id }, item.name),
-        [LISTS[kind].summary(item), when(item.created_at)],
+        [item.sheet, LISTS[kind].summary(item), when(item.created_at)],
         refresh,
       );
     const step = (label, by, disabled) =>
@@ -69,14 +70,14 @@ async function upload(file, isNetwork, line) {
   const [kind, path, title] = isNetwork
     ? ["networks", "/networks/import", "Import a network"]
     : ["datasets", "/datasets", "Upload a table"];
-  fill(line, notice(`Uploading ${file.name}`, "info", h("span.spinner")));
+  fill(line, notice(["Uploading ", file.name], "info", h("span.spinner")));
   try {
     const href = `/${kind}/${(await api.post(path, { title, form: { file } })).id}`;
     fill(line, notice(["Uploaded ", h("a", { href }, file.name), "."]));
     watch[kind]();
     return href;
   } catch (error) {
-    fill(line, notice(`${file.name}: ${error.message}`, "error"));
+    fill(line, notice([file.name, ": ", prose(error.message)], "error"));
   }
 }
 
@@ -86,7 +87,7 @@ let uploading = 0;
 async function uploadAll([...files], isNetwork) {
   $("#table-file").value = $("#network-file").value = "";
   const state = uploading ? $("#upload-state") : fill($("#upload-state"));
-  const lines = files.map((file) => h("div", notice(`Waiting to upload ${file.name}`)));
+  const lines = files.map((file) => h("div", notice(["Waiting to upload ", file.name])));
   state.append(...lines);
   uploading += files.length;
   for (const [index, file] of files.entries()) {

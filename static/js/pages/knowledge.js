@@ -4,7 +4,8 @@ import { draft, Learner, usable } from "../learn/learner.js";
 import { api, everything } from "../lib/api.js";
 import { $, fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { button, checkbox, empty, fold, notice, select } from "../lib/ui.js";
+import { action, button, checkbox, empty, fold, notice, select } from "../lib/ui.js";
+import { follow } from "../lib/work.js";
 import { networkPage } from "../workbench/frame.js";
 
 async function chooseDataset(place) {
@@ -31,6 +32,26 @@ async function chooseDataset(place) {
   );
 }
 
+/** The data set has turned to another sheet since the network was learned, whose columns may be named alike. */
+function chooseSheet(place, { sheet }, { id, settings }) {
+  async function turnBack() {
+    const path = `/datasets/${id}`;
+    const work = await api.patch(path, { title: "Change how it is read", json: { changes: { sheet } } });
+    await follow(path, work, place, "Reading the table");
+    location.reload();
+  }
+  fill(
+    place,
+    empty(
+      "table",
+      "Which sheet is to be learned?",
+      [`This network is of the sheet “${sheet}”, but its data set now shows “${settings.sheet}”.`],
+      button(`Go back to ${sheet}`, action(turnBack), { class: "primary" }),
+      h("a.button", { href: `?dataset=${id}${location.hash}` }, `Use ${settings.sheet}`),
+    ),
+  );
+}
+
 /** A box for each column. `skipped` holds the names of those that are not ticked. */
 function columnTicks(columns, skipped, changed) {
   const tally = h("span.hint.grow");
@@ -50,9 +71,12 @@ function columnTicks(columns, skipped, changed) {
 }
 
 networkPage(async (place, network) => {
-  const id = new URLSearchParams(location.search).get("dataset") ?? network.dataset;
+  const picked = new URLSearchParams(location.search).get("dataset");
+  const id = picked ?? network.dataset;
   if (!id) return chooseDataset(place);
   const dataset = await api.get(`/datasets/${encodeURIComponent(id)}`);
+  if (!picked && network.sheet && network.sheet !== dataset.settings.sheet)
+    return chooseSheet(place, network, dataset);
   const options = draft() ?? network.options ?? {};
   const columns = usable(dataset);
   const skipped = new Set(
@@ -77,7 +101,10 @@ networkPage(async (place, network) => {
     inheritance.element,
     absent.length > 0 &&
       notice(
-        `${dataset.name} has no column for ${count(absent.length, "node")}, whose arcs are left out: ${absent.slice(0, 8).join(", ")}.`,
+        [
+          `${dataset.name} has no column for ${count(absent.length, "node")}, `,
+          `whose arcs are left out: ${absent.slice(0, 8).join(", ")}.`,
+        ],
         "caution",
       ),
   );

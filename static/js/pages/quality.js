@@ -106,7 +106,7 @@ function reportPage(network, report, start) {
     ),
     part(
       "Columns",
-      "The least faithful come first. For numbers, each dot is a quantile, and the dots lie on the diagonal if real and synthetic agree.",
+      "The real rows here are the held-out ones, so their shares can differ from the whole table's. The least faithful columns come first. For numbers, each dot is a quantile, and the dots lie on the diagonal if real and synthetic agree.",
       columnCards(network, columns),
     ),
     associations.columns.length > 1 &&

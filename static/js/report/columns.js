@@ -30,5 +30,9 @@ export function columnFit(fit, node) {
       : qqChart(`Real against synthetic quantiles of ${fit.name}`, fit.real, fit.synthetic, (at, span) =>
           brief(node, at, 7, span),
         );
-  return [fit.real.length > 0 && chart(), h("p.hint.foot", `Distance ${fixed(fit.distance, 3)}.`, blanks)];
+  const more = fit.states.length > MOST_BARS && ` The ${MOST_BARS} commonest of ${fit.states.length} labels.`;
+  return [
+    fit.real.length > 0 && chart(),
+    h("p.hint.foot", `Distance ${fixed(fit.distance, 3)}.`, more, blanks),
+  ];
 }

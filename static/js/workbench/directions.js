@@ -34,10 +34,10 @@ async function learnAgain(network, from, to) {
   knowledge.reverse(to, from);
   const { start, ...constraints } = knowledge.options.constraints;
   const name = `${network.name.replace(/, revised$/, "").slice(0, 190)}, revised`;
-  const { options, dataset, has_report: report } = network;
+  const { options, dataset, sheet, has_report: report } = network;
   // Earlier start arcs could clash with the new one. This network's own give way to it.
   const origin = start && { graph_from: { network: network.id, use: "start" } };
-  const json = { ...options, constraints, name, dataset, report, ...origin };
+  const json = { ...options, constraints, name, dataset, ...(sheet && { sheet }), report, ...origin };
   const { id } = await api.post("/networks", { title: "Learn again", json });
   location.assign(`/networks/${id}${location.search}`);
 }

@@ -103,13 +103,12 @@ export function sampleDialog(network, scenario) {
       JSON.parse(headers.get("X-Sample-Notes") ?? "[]").map((note) => notice(note, "caution")),
     );
   }
-  if (scenario.body.do) showNotes().catch((error) => fill(cautions, notice(error.message, "error")));
+  if (scenario.size) showNotes().catch((error) => fill(cautions, notice(error.message, "error")));
   const form = dialog({
     title: "Sample synthetic rows",
     wide: true,
     body: [
-      given.length > 0 && notice(`With ${given.join("; ")}.`),
-      scenario.body.do && cautions,
+      given.length > 0 && [notice(["With ", given.join("; "), "."]), cautions],
       h(
         "div.grid",
         { vars: { cell: "170px" } },

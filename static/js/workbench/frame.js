@@ -12,7 +12,7 @@ function describe(network) {
   const origin =
     network.source === "imported"
       ? "imported"
-      : [h("span.wide-only", "learned from "), count(network.rows, "row")];
+      : [h("span.wide-only", "learned from "), count(network.rows, "row"), network.sheet && ` of sheet ${network.sheet}`];
   fill(
     $("#summary"),
     `${count(network.nodes.length, "node")} · ${count(network.arcs.length, "arc")} · `,
