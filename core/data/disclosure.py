@@ -20,8 +20,10 @@ from webbamt.core.data.weights import node_columns, state_numbers
 
 _TAIL_LENGTHS = np.array([1.2, 4])
 """In extreme value indices: how far the greatest value lies from the third in 50% and in 4% of tails."""
-_MIN_GAPS, _PRIOR_INDEX, _MAX_INDEX = 10, 0.5, 0.75
-"""The gaps from which that index is estimated; one more, so that it is never 0; and the heaviest tail."""
+_MAX_STRETCHES = np.array([1.5, 2.5])
+"""The same in multiples of the third. However heavy a tail is, a value beyond the second stands alone."""
+_MIN_GAPS, _PRIOR_INDEX = 10, 0.5
+"""The gaps from which that index is estimated, and one more, so that it is never 0."""
 _ENOUGH_VALUES = 20_000
 """To find the lowest decile, from which a tail is measured."""
 _MAX_NUMBERED = 12
@@ -98,8 +100,9 @@ def top_code(values: Floats, least: int) -> TopCode:
     gaps = min(max(math.isqrt(count), _MIN_GAPS), max(int(np.count_nonzero(values > origin)) - least, 0) // 3)
     tail = np.sort(np.partition(values, -least - gaps)[-least - gaps :])[gaps::-1] - origin
     jumps = np.log(tail[:-1] / tail[1:])
-    index = min((jumps @ np.arange(least, least + gaps) + _PRIOR_INDEX) / (gaps + 1), _MAX_INDEX)
-    return TopCode(*(origin + tail[0] * np.exp(index * _TAIL_LENGTHS)).tolist())
+    index = (jumps @ np.arange(least, least + gaps) + _PRIOR_INDEX) / (gaps + 1)
+    stretches = np.exp(np.minimum(index * _TAIL_LENGTHS, np.log(_MAX_STRETCHES)))
+    return TopCode(*(origin + tail[0] * stretches).tolist())
 
 
 def _capped(table: Table, j: int, given: _Protected, least: int) -> _Protected:

@@ -17,7 +17,7 @@ from webbamt.core.data.table import Table
 from webbamt.core.graph.dag import Graph, arcs
 from webbamt.core.learning.knowledge import Knowledge
 
-_RUNG = 3
+_RUNG = 2
 """The design effects on one rung lie within this factor."""
 
 

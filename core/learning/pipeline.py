@@ -199,7 +199,7 @@ def _kept(run: EmRun, graph: Graph, options: LearnOptions) -> dict[int, Conditio
         if column.categorical and all(parent.categorical for parent in parents):
             return node in around or node in run.knowledge.fixed or not options.free_structure
         asked = requested_model(column, options)
-        in_own_units = not run.data.order_statistics.keys() & {node, *network.graph[node]}
+        in_own_units = not run.data.transformed.keys() & {node, *network.graph[node]}
         return in_own_units and (has_fast_refit(asked) or (asked == "auto" and node in around))
 
     return {

@@ -158,3 +158,15 @@ def test_a_number_that_two_people_have_is_not_filled():
     x[2:, 2], x[5, 0] = np.nan, np.nan
     filled = NetworkImputer().fit_transform(x)
     assert np.array_equal(np.isnan(filled), np.isnan(x) & [False, False, True])
+
+
+def test_guessed_blanks_make_nobodys_value_a_shared_one(tmp_path):
+    random = np.random.default_rng(0)
+    wage = random.lognormal(3, 1, 600).round(5)
+    frame = pd.DataFrame(
+        {
+            "wage": np.where(random.random(600) < 0.4, np.nan, wage),
+            "x": np.log(wage) + random.normal(size=600),
+        }
+    )
+    assert not np.isin(wage, numbers_in(published(frame, tmp_path)[2])).any()

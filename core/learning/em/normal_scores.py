@@ -9,6 +9,7 @@ from webbamt.core.base.arrays import Floats
 from webbamt.core.base.randomness import uniforms
 from webbamt.core.data.table import Table
 from webbamt.core.distributions import normal
+from webbamt.core.distributions.empirical import EmpiricalDistribution
 
 ABSENT_SCORE = -10.0
 """The cell for "not applicable": below any normal score."""
@@ -25,13 +26,13 @@ class NormalScoreTransform:
 
     source: Table
     table: Table
-    order_statistics: dict[int, Floats]
-    """The sorted observed values of each transformed column."""
+    transformed: dict[int, EmpiricalDistribution]
+    """Of the observed values of each such column."""
 
     @classmethod
-    def of(cls, source: Table, wanted: bool) -> Self:
+    def of(cls, source: Table, wanted: bool, min_count: int = 1) -> Self:
         schema, cells = list(source.schema), source.cells
-        order_statistics: dict[int, Floats] = {}
+        transformed: dict[int, EmpiricalDistribution] = {}
         for j, column in enumerate(source.schema):
             if not wanted or column.categorical:
                 continue
@@ -44,30 +45,34 @@ class NormalScoreTransform:
                 and ordered[0] < ordered[-1]
                 and _kolmogorov_distance(ordered) > MISFIT + len(ordered) ** -0.5 / 2
             ):
-                cells = cells if order_statistics else cells.copy()
+                cells = cells if transformed else cells.copy()
                 cells[j, cells[j] == column.absent] = ABSENT_SCORE
                 cells[j, rows] = normal.quantiles((np.arange(len(rows)) + 0.5) / len(rows))
-                order_statistics[j] = ordered
+                transformed[j] = EmpiricalDistribution(column, ordered, source.people[rows], min_count)
                 absent = None if column.absent is None else ABSENT_SCORE
                 schema[j] = column.model_copy(
                     update={"step": 0.0, "lower": None, "upper": None, "absent": absent}
                 )
         table = replace(source, schema=tuple(schema), cells=cells, origins=np.arange(source.rows))
-        return cls(source, table, order_statistics)
+        return cls(source, table, transformed)
 
     def restore(self, completed: Table) -> Table:
-        """Completions of `table` as those of `source`: a guessed score becomes the value of that rank."""
+        """Completions of `table` as those of `source`: a guessed score becomes the value of that rank.
+
+        It is read from the smoothed distribution. A copy of one person's value would pass for a shared one.
+        """
         rows = completed.origins
-        cells = completed.cells.copy() if self.order_statistics else completed.cells
-        for j, ordered in self.order_statistics.items():
+        cells = completed.cells.copy() if self.transformed else completed.cells
+        for j, empirical in self.transformed.items():
             cells[j] = self.source.cells[j].take(rows)
-            blank = np.flatnonzero(np.isnan(cells[j]))
-            scores = completed.cells[j, blank]
-            ranks = np.minimum((normal.cdfs(scores) * len(ordered)).astype(np.int64), len(ordered) - 1)
-            absent = self.source.schema[j].absent
-            cells[j, blank] = (
-                ordered[ranks] if absent is None else np.where(scores == ABSENT_SCORE, absent, ordered[ranks])
-            )
+            if len(blank := np.flatnonzero(np.isnan(cells[j]))):
+                scores, scale = completed.cells[j, blank], empirical.full_scale
+                (least,) = normal.quantiles(np.array([0.5 / len(empirical.cells)]))
+                values = scale.nearest(np.interp(scores.clip(least, -least), scale.scores, scale.values))
+                absent = empirical.column.absent
+                cells[j, blank] = (
+                    values if absent is None else np.where(scores == ABSENT_SCORE, absent, values)
+                )
         return replace(completed, schema=self.source.schema, cells=cells, origins=self.source.origins[rows])
 
 

@@ -112,7 +112,9 @@ def structural_em(table: Table, knowledge: Knowledge, progress: Progress) -> EmR
     knowledge = replace(knowledge, options=options.model_copy(update=stand_ins))
     # Scores would flatten the clusters that a hidden variable is there to find.
     data = NormalScoreTransform.of(
-        _merged(table) if knowledge.hidden else table, not fast_regressor and not knowledge.hidden
+        _merged(table) if knowledge.hidden else table,
+        not fast_regressor and not knowledge.hidden,
+        options.min_count,
     )
     trial = _subsampled(data, TRIAL_ROWS, options.seed)
     slow = knowledge.hidden and not all(column.categorical for column in table.schema)

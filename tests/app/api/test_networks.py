@@ -5,10 +5,11 @@ import pytest
 from tests.support.rest import RAIN_BIF, arcs_of, orchard, refusal
 from webbamt.app.jobs.task import Task
 from webbamt.app.services.bodies import networks as bodies
+from webbamt.core.api import learning
 from webbamt.core.base.options import LearnOptions
+from webbamt.core.base.progress import silent
 from webbamt.core.io import model_file
 from webbamt.core.io.reading.dataset import read_table
-from webbamt.core.learning import learn
 
 TRUTH = {("fruit", "colour"), ("fruit", "weight")}
 
@@ -159,7 +160,10 @@ def test_a_bootstrap_in_parts_equals_one_in_a_single_process(api, service, monke
     monkeypatch.setattr(bodies, "PART_SECONDS", seconds)
     file, options = orchard(40, blanks=0.05), {"preset": "classic", "bootstrap": 7, "seed": 3}
     network = api.learn(api.upload(file), **options)
-    expected = learn(read_table(file).table, LearnOptions(**options))
+    profile, rows = read_table(file)
+    expected = learning.learn(
+        rows, learning.plan(profile, rows.schema, LearnOptions(**options), None), silent
+    )
     assert counts == parts
     assert api.get(f"/networks/{network['id']}/export").content == model_file.dumps(expected)
     assert network["bootstrap"]["resamples"] == 7

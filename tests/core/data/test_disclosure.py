@@ -74,11 +74,19 @@ def test_two_peoples_extremes_are_capped_whatever_they_were(side):
 
 
 @pytest.mark.parametrize(
-    "source", [stats.norm(), stats.expon(), stats.lognorm(1), stats.pareto(1.5)], ids=lambda s: s.dist.name
+    "source", [stats.norm(), stats.expon(), stats.lognorm(0.5)], ids=lambda s: s.dist.name
 )
-def test_honest_tails_are_seldom_capped(source):
+def test_light_tails_are_seldom_capped(source):
     samples = source.rvs((400, 1000), random_state=0)
     assert np.mean([values.max() > top_code(values, 3).limit for values in samples]) < 0.07
+
+
+@pytest.mark.parametrize("source", [stats.lognorm(1.5), stats.pareto(2)], ids=lambda s: s.dist.name)
+def test_heavy_tails_lose_their_lone_extremes_and_little_of_their_mean(source):
+    samples = source.rvs((100, 1000), random_state=0)
+    capped = np.sort([protected((number("x"), values)).table.cells[0] for values in samples])
+    assert (capped[:, -1] <= 2.5 * capped[:, -3]).all()
+    assert capped.mean() == pytest.approx(samples.mean(), rel=0.05)
 
 
 def test_a_number_that_two_people_have_is_withheld():
