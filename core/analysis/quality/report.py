@@ -79,7 +79,10 @@ def quality_report(
     progress("Judging the network", 0.45)
     holdout = Holdout(recoded(training, observed(half)), recoded(held_out, observed(half)), seed)
     shared = Holdout(recoded(training, observed(network)), recoded(held_out, observed(network)), seed)
-    quality, realism = holdout.evaluate(half), verdicts.realism(shared.detection(shared.sample(network)))
+    quality, detected = holdout.evaluate(half), shared.detection(shared.sample(network))
+    if detected and quality.detection and detected.value >= verdicts.REPEATING:
+        # The network has seen the real rows, which flatters it. The half network has not.
+        detected = detected._replace(value=max(detected.value, quality.detection))
 
     progress("Attacking its samples", 0.6)
     targets, release_rows = np.setdiff1d(real.people, training.people), min(real.rows, most)
@@ -113,7 +116,7 @@ def quality_report(
     progress("Judging the baseline", 0.9)
     return Report(
         safety=safety,
-        realism=realism,
+        realism=verdicts.realism(detected),
         training_rows=training.rows,
         held_out_rows=held_out.rows,
         holdout_copies=copies(holdout.training.cells, holdout.held_out.cells),
