@@ -20,7 +20,7 @@ from webbamt.core.io.reading.people.keys import (
     personal_key,
     steady,
 )
-from webbamt.core.io.reading.people.linkage import Linkage, Records
+from webbamt.core.io.reading.people.linkage import BEYOND_CHANCE, Linkage, Records
 from webbamt.core.io.reading.people.pairs import compared_cells
 from webbamt.core.io.reading.people.unkeyed import attributes, with_unkeyed
 from webbamt.core.io.reading.people.words import is_impersonal, is_lifelong, is_personal, is_staff
@@ -95,15 +95,18 @@ def _beyond_key(table: Table, key: _Candidate) -> _Candidate:
     keyed = np.asarray(~np.isnan([*compared_cells(table, names=key.grouping).values()]).all(axis=0))
     rows = np.full(key.headcount, -1)
     rows[key.people[keyed]] = np.flatnonzero(keyed)
-    holders = table.take(rows[rows >= 0])
-    holders = replace(holders, people=np.arange(holders.rows))
+    places, held = [j for j, column in enumerate(table.schema) if column.name in names], rows[rows >= 0]
+    holders = replace(
+        Table.of(
+            tuple(table.schema[j] for j in places), table.cells[np.ix_(np.array(places, np.int64), held)]
+        ),
+        keys={name: numbers[held] for name, numbers in table.keys.items() if name in names},
+    )
     # Many keys with the same attributes are one person's only if, say, the birth date is among those.
     linked = (
         one
         for one in _linked(holders)
-        if one.assumed
-        and {*one.grouping} <= {*names}
-        and (holders.rows <= SAME_PEOPLE * one.headcount or any(map(is_lifelong, one.shown)))
+        if one.assumed and (holders.rows <= SAME_PEOPLE * one.headcount or any(map(is_lifelong, one.shown)))
     )
     if same := _best(holders, linked):
         people = holders.rows + np.arange(key.headcount)
@@ -151,7 +154,7 @@ def _judged(table: Table, records: Records, names: list[str], linkage: Linkage) 
     impersonal = [name for name in judged if is_impersonal(name) or _is_calendar(table, name)]
     coded = not records.numbers[list(linkage.constant)].any()
     told = any(is_personal(names[j]) for j in naming)
-    if not (linkage.firm or told or (personal and len(records.cells[0]) >= _MANY_REPEATS * groups)):
+    if not (linkage.witnesses != 1 or told or (personal and len(records.cells[0]) >= _MANY_REPEATS * groups)):
         return None
     if not repeats and ({*labels} & {*impersonal} or ((impersonal or coded) and not personal)):
         return None
@@ -163,14 +166,19 @@ def _judged(table: Table, records: Records, names: list[str], linkage: Linkage) 
     sizes = np.bincount(people)
     stock = whole and sizes.max() >= _SHARED  # Many people may give one answer, such as 3 to every question.
     vague = coded and not labels and (stock or not repeats)
-    if vague and len(sizes) * (sizes @ sizes) > _UNEVEN * table.rows**2:
+    uneven = len(sizes) * (sizes @ sizes) > _UNEVEN * table.rows**2
+    if vague and uneven:
         return None
-    if not whole and table.rows < FEW_REPEATS * len(sizes):
-        # So few rows agree by chance too, but then their groups shrink steadily.
-        people = _apart(people, sizes[people] <= 2 * np.sort(sizes)[:-_STRIKING].max(initial=1) + 1)
+    if table.rows < FEW_REPEATS * len(sizes):
+        if not whole:  # So few rows agree by chance too, but then their groups shrink steadily.
+            people = _apart(people, sizes[people] <= 2 * np.sort(sizes)[:-_STRIKING].max(initial=1) + 1)
+        people = _without_commonplace(table, [names[j] for j in terms], people)
     if not personal and sizes.max() > _MAX_SHARE * table.rows:
         return None
     sure = (repeats or (personal and not impersonal)) and not (stock or vague)
+    if uneven and linkage.witnesses and not (told or labels):
+        # Such is a number that is looked up from a few coarse answers, as a survey's weight is.
+        return _Candidate(grouping, shown, people, assumed=False, sure=False)
     return _Candidate(grouping, shown, people, personal or not (labels and (shared or groups < FEW)), sure)
 
 
@@ -198,6 +206,20 @@ def _without_zeros(table: Table, names: tuple[str, ...], people: Ints) -> Ints:
         column, cells = table.schema[j], table.cells[j]
         empty &= ((cells == 0) & (not column.clock)) | (cells == column.absent) | table.missing[j]
     return _apart(people, empty)
+
+
+def _without_commonplace(table: Table, names: list[str], people: Ints) -> Ints:
+    """Where few rows repeat, those whose values are all common agree by chance, and hold no secret."""
+    sizes = np.bincount(people)
+    rows = np.empty(len(sizes), np.int64)
+    rows[people] = np.arange(table.rows)
+    expected = np.full(len(sizes), float(len(sizes)))
+    for cells in compared_cells(table, rows, names).values():
+        _, values, counts = np.unique(cells, return_inverse=True, return_counts=True)
+        # Blanks, zeros and flags come in blocks, so their chances do not multiply.
+        telling = (np.abs(cells) > 0) & (len(counts) > 2)
+        expected *= np.where(telling, (counts[values] - 1) / len(sizes), 1)
+    return _apart(people, (BEYOND_CHANCE * expected > sizes - 1)[people])
 
 
 def _is_calendar(table: Table, name: str) -> bool:

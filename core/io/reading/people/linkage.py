@@ -19,7 +19,7 @@ _SEEDS, _STEPS = 6, 8
 """The columns that a search starts from, and the most that it then joins to one."""
 _GAPS = 0.3
 """Blanks in a smaller share of a column are gaps, and say nothing. More are a value of their own."""
-_BEYOND_CHANCE = 20
+BEYOND_CHANCE = 20
 """Rows must agree in all the columns this many times as often as if the columns were independent."""
 _DEPENDENCE = 1000
 """Where all other columns agree, one may be so many times as likely to agree as elsewhere, by dependence."""
@@ -27,7 +27,7 @@ _MIN_EVIDENCE = 0.01
 """In nats for each pair of rows. A column that agrees less beyond chance is not worth splitting by."""
 _MIN_TURNS, _ERRATIC = 3, 0.1
 """A column follows no curve or bands if it turns so often, with this von Neumann ratio (noise has 1)."""
-_DERIVED, _MAX_TERMS, _FITTED_ROWS = 0.02, 16, 500
+_DERIVED, _MAX_TERMS, _FITTED_ROWS = 0.02, 40, 500
 """The share of a column's variance that a formula leaves, and the most columns and rows to fit it to."""
 
 
@@ -36,8 +36,8 @@ class Linkage(NamedTuple):
 
     grouping: tuple[int, ...]
     constant: tuple[int, ...]
-    firm: bool
-    """Whether more than one coarse column bears it out."""
+    witnesses: int | None = None
+    """If all rests on one column, the number of coarse ones that bear it out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class Records:
                 yield linkage
         everything = np.flatnonzero(self._agreement < 1)
         if self._beyond_chance(everything, np.asarray(self._telling.any(axis=0)), self._agreement):
-            yield Linkage(tuple(everything.tolist()), tuple(everything.tolist()), True)
+            yield Linkage(tuple(everything.tolist()), tuple(everything.tolist()))
 
     @cached_property
     def sizes(self) -> Ints:
@@ -115,9 +115,9 @@ class Records:
             if len(constant) > len(grouping):
                 complete = self._telling[seed] & self._filled[constant].all(axis=0)
                 if self._beyond_chance(constant, complete, chance):
-                    return Linkage(tuple(grouping), tuple(constant.tolist()), True)
+                    return Linkage(tuple(grouping), tuple(constant.tolist()))
                 if len(grouping) == 1 and (others := self._erratic(seed, constant)):
-                    return Linkage(tuple(grouping), tuple(constant.tolist()), others > 1)
+                    return Linkage(tuple(grouping), tuple(constant.tolist()), others)
             evidence = np.where(excess < 1, rates * np.log((rates + 1e-9) / (chance + 1e-9)), 0)
             if evidence[best := int(evidence.argmax())] <= _MIN_EVIDENCE:
                 break
@@ -142,21 +142,30 @@ class Records:
 
     def _beyond_chance(self, columns: Ints, rows: Bools, chance: Floats) -> bool:
         """Whether many rows agree in all these columns. By chance, still more would agree in all but one."""
-        terms = self._hashes[columns].compress(rows, axis=1)
-        hashes = terms.sum(axis=0)
-        exact, near = agreeing(np.unique(hashes, return_counts=True)[1]), 0.0
+        hashes = self._hashes.compress(rows, axis=1)
+
+        def agreement(terms: Ints) -> float:
+            return agreeing(np.unique(terms, return_counts=True)[1])
+
+        exact = agreement(hashes[columns].sum(axis=0))
 
         def exceeds(columns: Ints) -> bool:
-            return bool(exact * rows.mean() ** 2 > _BEYOND_CHANCE * chance[columns].prod())
+            return bool(exact * rows.mean() ** 2 > BEYOND_CHANCE * chance[columns].prod())
 
-        if not exact or not exceeds(columns):
+        def stands_out(columns: Ints) -> bool:
+            total = hashes[columns].sum(axis=0)
+            base, near = agreement(total), 0.0
+            for column in columns[np.argsort(chance[columns], kind="stable")]:
+                near += (agreement(total - hashes[column]) - base) * min(1, _DEPENDENCE * chance[column])
+                if near > exact:
+                    return False
+            return True
+
+        if not (exact and exceeds(columns) and stands_out(columns) and exceeds(self.underived(columns))):
             return False
-        for place in np.argsort(chance[columns], kind="stable"):
-            but_one = agreeing(np.unique(hashes - terms[place], return_counts=True)[1]) - exact
-            near += but_one * min(1, _DEPENDENCE * chance[columns[place]])
-            if near > exact:
-                return False
-        return exceeds(self.underived(columns))
+        # No row can differ in its age alone if it also has the year of birth.
+        free = self.underived(columns, from_finer=True)
+        return len(free) == len(columns) or stands_out(free)
 
     def distinct(self, columns: Sequence[int] | Ints) -> Ints:
         """One row for each combination of these columns' values."""
@@ -167,23 +176,25 @@ class Records:
         """[column, row]. Their sum, which may overflow, tells rows apart."""
         return self._codes * (np.random.default_rng(0).integers(2**62, size=(len(self.cells), 1)) | 1)
 
-    def underived(self, columns: Ints) -> Ints:
-        """Without each that is nearly a sum or product of the columns that have fewer values."""
+    def underived(self, columns: Ints, from_finer: bool = False) -> Ints:
+        """Without each that is nearly a sum or product of the columns that have fewer values, or more."""
         if len(columns) > _MAX_TERMS:
             return columns
         rows = np.intersect1d(self.distinct(columns), self._complete(columns))[:_FITTED_ROWS]
         if not len(rows):
             return columns
-        columns = columns[np.argsort(self.sizes[columns], kind="stable")]
+        columns = columns[np.argsort(self.sizes[columns] * (-1 if from_finer else 1), kind="stable")]
         cells = np.nan_to_num(self.cells[np.ix_(columns, rows)])
         forms = np.stack([cells, np.log(np.abs(cells) + (cells == 0))], axis=1)
         forms -= forms.mean(axis=2, keepdims=True)
         forms /= np.maximum(np.abs(forms).max(axis=2, keepdims=True), 1e-300)
-
-        def derived(place: int) -> bool:
-            earlier, own = forms[:place].reshape(2 * place, -1).T, forms[place].T
-            slopes, _, rank, _ = np.linalg.lstsq(earlier, own)
-            left, spare = np.square(own - earlier @ slopes).sum(axis=0), 1 - (rank + 1) / len(own)
-            return bool((left < _DERIVED * spare * np.square(own).sum(axis=0)).any())
-
-        return columns[[not (place and derived(place)) for place in range(len(columns))]]
+        totals, free, rank = np.square(forms).sum(axis=2), np.ones(len(columns), bool), 0
+        # Gram-Schmidt leaves of each column what the earlier ones do not explain.
+        for place, own in enumerate(forms):
+            spare = 1 - (rank + 1) / len(rows)
+            free[place] = not (np.square(own).sum(axis=1) < _DERIVED * spare * totals[place]).any()
+            for form in own:
+                if (left := form @ form) > 1e-18:
+                    forms[place:] -= (forms[place:] @ form)[..., None] * (form / left)
+                    rank += 1
+        return columns[free]

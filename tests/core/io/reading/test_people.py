@@ -312,6 +312,47 @@ def test_formulas_bands_and_calendars_are_nobodys(gaps):
         assert_nobody_repeats(with_gaps(random, pd.DataFrame(columns), gaps))
 
 
+def survey(seed, rows=3000):
+    """One row each. Several answers restate others, and a block of them is blank for the unmarried."""
+    random = np.random.default_rng(seed)
+    age = 15 + random.geometric(0.08, rows).clip(max=35)
+    married = random.random(rows) < (age - 15) / 25
+    children, wed = random.poisson((age - 15) / 8), np.where(married, random.integers(15, age), np.nan)
+    frame = pd.DataFrame({"age": age, "year_born": 2020 - age, "age_squared": age**2, "married": married})
+    frame = frame.assign(births=children, children=children - (random.random(rows) < 0.03 * children))
+    frame = frame.assign(age_wed=wed, year_wed=2020 - age + wed, educ=random.integers(16, size=rows))
+    return frame.assign(tv=random.integers(2, size=rows), urban=random.integers(2, size=rows)), random
+
+
+@seeded
+def test_answers_that_restate_each_other_make_no_people(seed):
+    frame, random = survey(seed)
+    assert_nobody_repeats(frame.assign(score=random.normal(size=len(frame)).round(3)))
+
+
+@seeded
+def test_a_surveys_weights_are_not_assumed_to_be_people(seed):
+    frame, random = survey(seed)
+    shares = 1 / np.arange(3, 303)
+    stratum = random.choice(300, len(frame), p=shares / shares.sum())
+    weight, south, poor = random.integers([1000, 0, 0], [900_000, 2, 2], (300, 3))[stratum].T
+    entity, table = found(frame[["age", "educ"]].assign(weight=weight, south=south, poor=poor))
+    assert not entity.sure
+    assert_people(table, frame.index)
+
+
+@seeded
+def test_among_few_repeated_rows_the_commonplace_ones_stay_apart(seed):
+    random = np.random.default_rng(seed)
+    idle = random.random(2000) < 0.06
+    earned = np.where(idle, 0, random.integers(1, 20, (5, 2000)) * 500)
+    frame = pd.DataFrame({"age": random.integers(20, 45, 2000), "educ": random.integers(9, 13, 2000)})
+    frame = frame.assign(idle=idle).join(pd.DataFrame(earned.T).add_prefix("earnings "))
+    people = found(pd.concat([frame, frame[~idle][:150]]))[1].people
+    assert len({*people[:2000][idle]}) == idle.sum()
+    assert people[2000:].tolist() == people[:2000][~idle][:150].tolist()
+
+
 @pytest.mark.parametrize("text", ["a\n1\n", "a,b\n1,x\n1,x\n", "a,b\n1,\n,x\n", "a,b\n" + "0,0\n" * 50])
 def test_tiny_and_constant_tables_are_read(text):
     assert read(text).profile.entity is None
