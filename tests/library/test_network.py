@@ -65,7 +65,9 @@ def test_details_and_answers_are_the_json_of_the_service(ours, path, api, theirs
     question = {"targets": ["fruit", "weight"], "evidence": {"weight": {"min": 180}}, "do": {"crate": "wood"}}
     assert ours.query(**question) == api.post(f"{address}/query", json=question).json()
     assert ours.describe("colour", limit=1) == api.get(f"{address}/cpds?node=colour&limit=1").json()
-    assert ours.report(path) == api.get(f"{address}/report?wait=600").json()["result"]
+    report, served = ours.report(path), api.get(f"{address}/report?wait=600").json()["result"]
+    assert (report.subject.table, served["subject"]["table"]) == (path.name, dataset["name"])
+    assert report == served | {"subject": report.subject}
     assert ours.compare(ours, path) == api.get(f"{address}/comparison/{theirs['id']}").json()["graph"]
 
 
