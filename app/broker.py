@@ -78,7 +78,9 @@ class Broker:
             accept_content=["json"],
             task_ignore_result=True,
             task_publish_retry=False,
-            worker_prefetch_multiplier=1,
+            # No limit: a lane fetches only between jobs anyway. Under a limit, a message that could not be
+            # acknowledged would count for good, and the lane would never listen again.
+            worker_prefetch_multiplier=0,
             worker_enable_remote_control=False,
             broker_connection_timeout=2,
             broker_connection_max_retries=None,

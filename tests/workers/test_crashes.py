@@ -54,7 +54,9 @@ def kill_everything_in_turn(server, mine, accepted, gate):
     accepted.append(held)
 
     def next_child(last):
+        count = len(accepted)
         until(lambda: pid_of(mine, held) != last.pid)
+        until(lambda: len(accepted) >= count + 3)  # so that the stream flows between any two deaths
         return psutil.Process(pid_of(mine, held))
 
     child = psutil.Process(pid_of(mine, held))
