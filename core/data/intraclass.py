@@ -71,9 +71,7 @@ def _typical(sizes: Floats) -> float:
 def row_worth(column: Column, cells: Floats, people: Ints) -> float:
     """The share of the cells that are new: a person's first is, and their others as far as they differ."""
     repeats = 1 - np.count_nonzero(np.bincount(people)) / max(len(people), 1)
-    return (
-        1 - repeats * intraclass_correlation(_scores(column, cells), renumbered(people)) if repeats else 1.0
-    )
+    return 1 - repeats * intraclass_correlation(_scores(column, cells), people) if repeats else 1.0
 
 
 def intraclass_correlation(scores: Floats, people: Ints) -> float:

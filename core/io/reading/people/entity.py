@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from webbamt.core.base.arrays import Bools, Ints
-from webbamt.core.base.wording import listed
+from webbamt.core.base.wording import listed, people_count
 from webbamt.core.data.people import group_rows, renumbered
 from webbamt.core.data.schema import Identifier
 from webbamt.core.data.table import Table
@@ -234,7 +234,7 @@ def _entity(candidate: _Candidate, table: Table) -> Entity:
     count, columns = candidate.headcount, listed(candidate.shown)
     whole = {column.name for column in table.schema} <= {*candidate.shown} and len(candidate.shown) > 1
     alike = "Rows that are the same in every column" if whole else f"Rows with the same {columns}"
-    people = f"{count:,} {'person' if count == 1 else 'people'}"
+    people = people_count(count)
     if candidate.sure:
         message = f"{alike} count as one person's, which makes {people}. To change that, set `entity`."
     else:
